@@ -49,6 +49,22 @@ describe("which plugins are on", () => {
     }
   });
 
+  test("API-4 enabledByConfig turns a bundled plugin on and off with the config", async () => {
+    const enabledByConfig = { "agents.list.*.mode": ["all"], "box.settings": true };
+    const shipped = inFolder("ship", pluginFiles("boxed", undefined, { enabledByConfig }));
+    const { manager, registry } = host(shipped, { bundledPaths: ["ship"] });
+    const isOnWith = async (config) => {
+      await manager.applyConfig(config);
+      return registry.generation("boxed") !== undefined;
+    };
+
+    expect(await isOnWith({})).toBe(false);
+    expect(await isOnWith({ agents: { list: [{ mode: "off" }, { mode: "all" }] } })).toBe(true);
+    expect(await isOnWith({ agents: { list: [{ mode: "off" }] } })).toBe(false);
+    expect(await isOnWith({ box: { settings: {} } })).toBe(true);
+    expect(await isOnWith({ box: { settings: {} }, plugins: { deny: ["boxed"] } })).toBe(false);
+  });
+
   test("API-4 contracts are told the origin, the settings and what was explicit", async () => {
     const config = entries({ workspace: { enabled: true, grants: ["g"], config: { a: 1 } } });
     const { manager, registry } = host(files, { ...places, config });

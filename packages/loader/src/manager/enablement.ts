@@ -1,4 +1,5 @@
-import type { PluginsConfig } from "../config/plugins-config.js";
+import type { HostConfig, PluginManifest } from "@holdfast/registry-core";
+import { entryOf, type PluginsConfig, pluginsConfigOf } from "../config/plugins-config.js";
 import type { Found } from "./catalog.js";
 
 export interface Enablement {
@@ -17,21 +18,41 @@ export function barredBy({ enabled, deny, allow }: PluginsConfig, id: string): s
 
 /** `chosen`, from `setEnabled`, takes the place of the entry's `enabled`. */
 export function enablementOf(
-  config: PluginsConfig,
+  hostConfig: HostConfig,
   { id, origin, dir }: Found,
-  configured: boolean | undefined,
   chosen: boolean | undefined,
 ): Enablement {
+  const config = pluginsConfigOf(hostConfig);
   const barred = barredBy(config, id);
-  const wanted = chosen ?? configured;
+  const wanted = chosen ?? entryOf(hostConfig, id).enabled;
   if (barred) return { disabledReason: barred };
   if (chosen === false) return { disabledReason: "an operator disabled it" };
   if (wanted === false) return { disabledReason: `plugins.entries.${id}.enabled is false` };
   if (wanted || (origin !== "bundled" && config.allow?.includes(id))) return { explicit: true };
 
   if (origin === "workspace") return { disabledReason: "a workspace plugin must be enabled first" };
-  if (origin === "bundled" && !dir.manifest?.enabledByDefault) {
-    return { disabledReason: "it is not enabled by default" };
-  }
-  return {};
+  return origin === "bundled" ? bundledDefault(hostConfig, dir.manifest) : {};
+}
+
+function bundledDefault(config: HostConfig, manifest: PluginManifest | undefined): Enablement {
+  if (manifest?.enabledByDefault) return {};
+  const conditions = Object.entries(manifest?.enabledByConfig ?? {});
+  const isMet = conditions.some(([path, wanted]) =>
+    valuesAt(config, path.split(".")).some((value) =>
+      wanted === true ? Boolean(value) : wanted.includes(value as string),
+    ),
+  );
+  if (isMet) return {};
+
+  const path = conditions[0]?.[0];
+  return { disabledReason: path ? `${path} does not turn it on` : "it is not enabled by default" };
+}
+
+/** `*` stands for every key or index. */
+function valuesAt(node: unknown, [key, ...rest]: string[]): unknown[] {
+  if (key === undefined) return [node];
+  if (typeof node !== "object" || node === null) return [];
+  return Object.entries(node).flatMap(([name, child]) =>
+    key === "*" || key === name ? valuesAt(child, rest) : [],
+  );
 }

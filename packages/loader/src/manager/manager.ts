@@ -203,7 +203,7 @@ export class Manager implements PluginManager {
   #enablement(found: Found): Enablement {
     const { config } = this.#registry;
     const chosen = this.#choices.get(found.id, config);
-    return enablementOf(pluginsConfigOf(config), found, entryOf(config, found.id).enabled, chosen);
+    return enablementOf(config, found, chosen);
   }
 
   /** What a plugin should be running with, or nothing if it should be off. */

@@ -12,6 +12,7 @@ const text = is("text that is not blank", (value) => typeof value === "string" &
 const anyText = is("text", (value) => typeof value === "string");
 const flag = is("true or false", (value) => typeof value === "boolean");
 const names = optional(listOf(text));
+const condition = is("true or a list of values", (value) => value === true || Array.isArray(value));
 
 const capabilities = optional(
   listOf(
@@ -46,6 +47,7 @@ const DESCRIPTIVE: Record<string, Check> = {
   description: optional(anyText),
   version: optional(anyText),
   enabledByDefault: optional(flag),
+  enabledByConfig: optional(mapOf(condition)),
   toolMetadata: optional(mapOf(fields({ optional: optional(flag) }))),
   cliCommands: optional(listOf(fields({ name: text, description: anyText }))),
   uiHints: optional(fields({})),

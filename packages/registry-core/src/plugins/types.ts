@@ -36,6 +36,8 @@ export interface PluginManifest {
   /** `managed` lets the running host call a runtime lifecycle's `dispose()`. */
   lifetime?: "managed";
   enabledByDefault?: boolean;
+  /** Turns a bundled plugin on when one of these config paths is set, or has a listed value. */
+  enabledByConfig?: Record<string, true | string[]>;
   /** The names a plugin declares by kind, such as `tools` or `trustedToolPolicies`. */
   contracts?: Record<string, string[] | undefined>;
   toolMetadata?: Record<string, { optional?: boolean } | undefined>;
