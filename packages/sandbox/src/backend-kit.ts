@@ -1,1 +1,3 @@
-export {};
+export { createProcessCleanup, stoppableCommand } from "./shell/process-cleanup.js";
+export { shellCommand, shellQuote } from "./shell/quote.js";
+export { runProcess, type RunProcessOptions } from "./shell/run-process.js";
