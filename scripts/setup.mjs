@@ -19,12 +19,31 @@ export function install(dir = root) {
   const stamp = join(dir, "node_modules", ".installed-lockfile");
   const lockfile = readFileSync(join(dir, "package-lock.json"));
   const digest = createHash("sha256").update(lockfile).digest("hex");
-  if (existsSync(stamp) && readFileSync(stamp, "utf8") === digest) return;
+  if (!existsSync(stamp) || readFileSync(stamp, "utf8") !== digest) {
+    console.log("Installing dependencies...");
+    run("npm", ["ci", "--include=dev", "--ignore-scripts", "--no-audit", "--no-fund"], dir);
+    writeFileSync(stamp, digest);
+  }
+  if (dir === root) buildNodePty();
+}
 
-  console.log("Installing dependencies...");
-  // Every native dependency ships prebuilt, so none needs its install script.
-  run("npm", ["ci", "--include=dev", "--ignore-scripts", "--no-audit", "--no-fund"], dir);
-  writeFileSync(stamp, digest);
+/** Compiles the one dependency that has no prebuilt for Linux. Only terminals need it. */
+export function buildNodePty(dir = root) {
+  const attempt = (command, args) => spawnSync(command, args, { cwd: dir, encoding: "utf8" });
+  const loads = () => attempt(process.execPath, ["-e", 'require("node-pty")']).status === 0;
+  if (loads()) return;
+
+  console.log("Compiling node-pty...");
+  const { stderr } = attempt("npm", ["rebuild", "node-pty", "--ignore-scripts=false"]);
+  if (loads()) return;
+
+  const isRequired = process.env.CI === "true";
+  if (isRequired && stderr) console.error(stderr);
+  console.error(
+    "node-pty did not compile, so `holdfast sandbox shell` will not work. Nothing else needs it.\n" +
+      "Install a compiler (sudo apt-get install g++ make python3), then run: npm rebuild node-pty",
+  );
+  if (isRequired) process.exit(1);
 }
 
 export function build() {
