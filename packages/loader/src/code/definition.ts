@@ -1,5 +1,6 @@
 import { HoldfastError, isThenable, type PluginDefinition } from "@holdfast/registry-core";
 import type { PluginDir } from "../manifests/plugin-dir.js";
+import type { Entries } from "./plugin-code.js";
 
 type Part = Partial<Omit<PluginDefinition, "register">> & { register(api: never): unknown };
 
@@ -7,7 +8,7 @@ type Part = Partial<Omit<PluginDefinition, "register">> & { register(api: never)
 export function definitionOf(
   id: string,
   plugin: PluginDir,
-  namespaces: readonly Record<string, unknown>[],
+  { namespaces, bindings }: Entries,
 ): PluginDefinition {
   const parts = namespaces.map((namespace, index) =>
     partOf(namespace.default ?? namespace, plugin.entries[index] ?? "", plugin),
@@ -20,6 +21,7 @@ export function definitionOf(
     version,
     uses: parts.flatMap(({ uses = [] }) => uses),
     register(api): unknown {
+      bindings.registering(api);
       // The registry refuses a promise, and has to see it to wait for the stray work.
       const stray = parts.map((part) => part.register(api)).filter(isThenable);
       return stray.length > 0 ? Promise.allSettled(stray) : undefined;

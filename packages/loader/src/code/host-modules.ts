@@ -1,5 +1,17 @@
-/** What a plugin may import without installing it: a lazy import for each specifier. */
-export type HostModules = Record<string, () => Promise<object>>;
+import type { Importer } from "./importer.js";
+
+/** A lazy import. */
+export interface HostModule {
+  (): Promise<object>;
+  /**
+   * For functions that must know who calls them. In one generation's own files, these take the
+   * place of the module's exports of the same names. It is called once for each generation.
+   */
+  readonly exportsFor?: (importer: Importer, module: never) => object;
+}
+
+/** What a plugin may import without installing it, by specifier. */
+export type HostModules = Record<string, HostModule>;
 
 /** TypeBox before 1.0. Its API differs, so code that has installed it keeps its own copy. */
 export const OLD_TYPEBOX = "@sinclair/typebox";
@@ -11,7 +23,7 @@ const TYPEBOX_PATHS: HostModules = {
   "/value": () => import("typebox/value"),
 };
 
-export type HostModuleTable = ReadonlyMap<string, () => Promise<object>>;
+export type HostModuleTable = ReadonlyMap<string, HostModule>;
 
 export function hostModuleTable(modules: HostModules = {}): HostModuleTable {
   const typebox = ["typebox", OLD_TYPEBOX].flatMap((name) =>

@@ -6,6 +6,7 @@ import { isFile, isOwnFile } from "../paths.js";
 import type { Bundle, BundleSetup } from "./bundle.js";
 import type { External } from "./externals.js";
 import { OLD_TYPEBOX, packageNameOf } from "./host-modules.js";
+import type { ModuleBindings } from "./importer.js";
 import type { Leftovers } from "./leftovers.js";
 import { type Import, importFrom } from "./node-import.js";
 import { overlay } from "./overlay.js";
@@ -18,6 +19,7 @@ export type Namespace = Record<string, unknown>;
 export interface CodeContext {
   readonly setup: BundleSetup;
   readonly leftovers: Leftovers;
+  readonly bindings: ModuleBindings;
   expose(file: string, load: () => Promise<object>): void;
   importOwn(file: string): Promise<object>;
 }
@@ -65,6 +67,8 @@ export class ModuleRuntime {
   /** A module of the host or of Node, with the members that this generation has its own of. */
   shared(specifier: string): Namespace {
     const namespace = this.#shared.get(specifier) as Namespace;
+    const hostModule = this.#setup.table.get(specifier);
+    if (hostModule) return this.#code.bindings.bind(hostModule, namespace) as Namespace;
     const own = this.#ownExports(specifier);
     if (!own) return namespace;
     return { ...namespace, default: overlay(namespace.default as object, own), ...own };

@@ -1,10 +1,18 @@
 import { type Deferred, deferred, oneAtATime } from "@holdfast/registry-core";
 import { type Bundle, type BundleSetup, bundleLateFile } from "./bundle.js";
 import { evaluate } from "./evaluate.js";
+import { ModuleBindings } from "./importer.js";
 import { Leftovers } from "./leftovers.js";
 import { type CodeContext, ModuleRuntime, type Namespace } from "./module-runtime.js";
 
 type Load = () => Promise<object>;
+
+/** A bundle's entries, once they have run. */
+export interface Entries {
+  readonly namespaces: readonly Namespace[];
+  /** To be given the `api` that the entries register with. */
+  readonly bindings: ModuleBindings;
+}
 
 /**
  * The code of one generation. That is one bundle, unless the plugin imports its own files by
@@ -13,6 +21,7 @@ type Load = () => Promise<object>;
 export class PluginCode implements CodeContext {
   readonly setup: BundleSetup;
   readonly leftovers = new Leftovers();
+  readonly bindings = new ModuleBindings();
   readonly #modules = new Map<string, Deferred<Load>>();
   readonly #inTurn = oneAtATime();
 
@@ -20,8 +29,7 @@ export class PluginCode implements CodeContext {
     this.setup = setup;
   }
 
-  /** Gives the namespace of each of the bundle's entries. */
-  async run(bundle: Bundle): Promise<Namespace[]> {
+  async run(bundle: Bundle): Promise<Entries> {
     const added = bundle.exposed.filter((file) => !this.#modules.has(file));
     for (const file of added) this.#modules.set(file, deferred());
     const runtime = new ModuleRuntime(this, bundle);
@@ -32,7 +40,7 @@ export class PluginCode implements CodeContext {
       for (const file of added) this.expose(file, () => Promise.reject(error));
       throw error;
     }
-    return runtime.entries;
+    return { namespaces: runtime.entries, bindings: this.bindings };
   }
 
   expose(file: string, load: Load): void {
