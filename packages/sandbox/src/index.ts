@@ -1,1 +1,2 @@
 export * from "./plugin.js";
+export { resolveSandboxConfig, type ResolveOptions } from "./config.js";
