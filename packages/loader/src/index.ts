@@ -1,4 +1,5 @@
-export type { HostModules } from "./code/host-modules.js";
+export type { HostModule, HostModules } from "./code/host-modules.js";
+export type { Importer } from "./code/importer.js";
 export { installResolveHook } from "./code/resolve-hook.js";
 export { readJson5File } from "./json5-file.js";
 export { pluginManagerContract } from "./manager/contract.js";

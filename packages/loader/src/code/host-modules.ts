@@ -7,7 +7,7 @@ export interface HostModule {
    * For functions that must know who calls them. In one generation's own files, these take the
    * place of the module's exports of the same names. It is called once for each generation.
    */
-  readonly exportsFor?: (importer: Importer, module: never) => object;
+  readonly exportsFor?: (importer: Importer) => object;
 }
 
 /** What a plugin may import without installing it, by specifier. */

@@ -28,7 +28,7 @@ export class ModuleBindings implements Importer {
     if (!module.exportsFor) return shared;
     let bound = this.#bound.get(module);
     if (!bound) {
-      bound = { ...shared, ...module.exportsFor(this, shared as never) };
+      bound = { ...shared, ...module.exportsFor(this) };
       this.#bound.set(module, bound);
     }
     return bound;
