@@ -1,3 +1,9 @@
 export { createProcessCleanup, stoppableCommand } from "./shell/process-cleanup.js";
 export { shellCommand, shellQuote } from "./shell/quote.js";
 export { runProcess, type RunProcessOptions } from "./shell/run-process.js";
+export {
+  createMountedBridge,
+  createRemoteShellSandboxFsBridge,
+  type FullSandboxFsBridge,
+  type RemoteShellSandboxHandle,
+} from "./bridge/index.js";
