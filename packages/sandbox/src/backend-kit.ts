@@ -7,3 +7,7 @@ export {
   type FullSandboxFsBridge,
   type RemoteShellSandboxHandle,
 } from "./bridge/index.js";
+export { createRemoteShellSandboxBackend } from "./remote-shell/backend.js";
+export { assertCompleteCommand } from "./remote-shell/command-check.js";
+export { createRemoteShellSandboxSession } from "./remote-shell/session.js";
+export type * from "./remote-shell/types.js";
