@@ -12,6 +12,7 @@ import type { Environment } from "../environment.js";
 import { toolKey } from "../matcher.js";
 import type { ToolScope } from "./call-types.js";
 import { toolProblem, toolSlot, type ToolSource } from "./registration.js";
+import { sandboxPolicyPort } from "./sandbox-port.js";
 import type { Tool, ToolFactoryContext } from "./types.js";
 
 export type SourceEntry = Entry<ToolSource>;
@@ -104,16 +105,17 @@ function factoryContext(
   scope: ToolScope,
   call: Call,
 ): ToolFactoryContext {
-  const { requester } = scope;
+  const { requester, sessionKey, agentId } = scope;
   const channel = requester?.channel ?? scope.channelId;
   return {
     config: registry.config,
     runtimeConfig: registry.config,
     getRuntimeConfig: () => registry.config,
     workspaceDir,
-    agentId: scope.agentId,
-    sessionKey: scope.sessionKey,
+    agentId,
+    sessionKey,
     sessionId: scope.sessionId,
+    sandboxed: registry.findPort(sandboxPolicyPort)?.isSandboxed({ sessionKey, agentId }) ?? false,
     messageChannel: channel,
     deliveryContext: channel ? { channel, accountId: requester?.accountId } : undefined,
     agentAccountId: requester?.accountId,

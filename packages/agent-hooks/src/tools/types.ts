@@ -49,6 +49,8 @@ export interface ToolFactoryContext {
   agentId?: string;
   sessionKey?: string;
   sessionId?: string;
+  /** The session runs in a sandbox, so a tool should keep it from the host's files and network. */
+  sandboxed?: boolean;
   messageChannel?: string;
   /** Where the session's replies go. */
   deliveryContext?: { channel: string; accountId?: string };
