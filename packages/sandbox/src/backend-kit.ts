@@ -1,6 +1,6 @@
 export { createProcessCleanup, stoppableCommand } from "./shell/process-cleanup.js";
 export { shellCommand, shellQuote } from "./shell/quote.js";
-export { runProcess, type RunProcessOptions } from "./shell/run-process.js";
+export { MAX_OUTPUT_BYTES, runProcess, type RunProcessOptions } from "./shell/run-process.js";
 export {
   createMountedBridge,
   createRemoteShellSandboxFsBridge,
