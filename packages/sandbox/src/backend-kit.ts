@@ -11,3 +11,5 @@ export { createRemoteShellSandboxBackend } from "./remote-shell/backend.js";
 export { assertCompleteCommand } from "./remote-shell/command-check.js";
 export { createRemoteShellSandboxSession } from "./remote-shell/session.js";
 export type * from "./remote-shell/types.js";
+export { writeSshConfig } from "./backends/ssh/config-file.js";
+export { parseTarget as parseSshTarget } from "./backends/ssh/target.js";
