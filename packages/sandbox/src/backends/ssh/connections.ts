@@ -1,7 +1,8 @@
 import { existsSync, mkdtempSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { HoldfastError } from "@holdfast/registry-core";
-import { nameRemoteFailure, isCommandFailure } from "../../remote-shell/failures.js";
+import { hostClosing } from "../../errors.js";
+import { isCommandFailure, nameRemoteFailure } from "../../remote-shell/failures.js";
 import { createRemoteShellSandboxSession } from "../../remote-shell/session.js";
 import type { RemoteShellSandboxSession } from "../../remote-shell/types.js";
 import { runProcess } from "../../shell/run-process.js";
@@ -41,7 +42,7 @@ export class SshConnections {
     ssh: SandboxSshConfig,
     assertCurrent?: () => void,
   ): Promise<RemoteShellSandboxSession> {
-    if (this.#closed) throw new HoldfastError("SANDBOX_CLOSED", "The host has been closed.");
+    if (this.#closed) throw hostClosing();
     const target = parseTarget(ssh.target);
     const connection = this.#connectionWithRoom(ssh);
     const dir = mkdtempSync(join(this.#privateDir(), "session-"));
