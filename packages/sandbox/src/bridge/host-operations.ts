@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import { constants, type Stats } from "node:fs";
 import * as fs from "node:fs/promises";
 import { abortError } from "../shell/run-process.js";
+import type { SandboxFsStat } from "../types/bridge.js";
 import { atEntry, closing, enter, entryIn, ignore, openDirectory } from "./directory.js";
 import { errnoError, type FileOperations, type Place } from "./operations.js";
 
@@ -46,9 +47,7 @@ export function hostOperations(signal: AbortSignal | undefined): FileOperations 
       }),
     async stat(place) {
       const info = await atEntry(place, (entry) => fs.lstat(entry));
-      if (info.isSymbolicLink()) throw errnoError("ELOOP");
-      const type = info.isFile() ? "file" : info.isDirectory() ? "directory" : "other";
-      return { type, size: info.size, mtimeMs: info.mtimeMs };
+      return { type: typeOf(info), size: info.size, mtimeMs: info.mtimeMs };
     },
     list: async (place) =>
       closing(await openDirectory(place), async (directory) => {
@@ -76,10 +75,15 @@ async function findLink({ root, names }: Place): ReturnType<FileOperations["find
   }
 }
 
-function requirePlainFile(info: Stats): Stats {
+function typeOf(info: Stats): SandboxFsStat["type"] {
   if (info.isSymbolicLink()) throw errnoError("ELOOP");
-  if (info.isDirectory()) throw errnoError("EISDIR");
-  if (!info.isFile()) throw errnoError("ENXIO");
+  if (info.isDirectory()) return "directory";
+  return info.isFile() ? "file" : "other";
+}
+
+function requirePlainFile(info: Stats): Stats {
+  const type = typeOf(info);
+  if (type !== "file") throw errnoError(type === "directory" ? "EISDIR" : "ENXIO");
   if (info.nlink > 1) throw errnoError("EMLINK");
   return info;
 }
