@@ -44,7 +44,8 @@ export async function preflight(
   signal: AbortSignal | undefined,
 ): Promise<Captured> {
   const { registry, kind, caller, workspaceDir, sandboxed = false } = setup;
-  const rules = { registry, workspaceDir, sandboxed, forwardUrls: kind === "video" };
+  const session = { sessionKey: setup.sessionKey, agentId: setup.agentId };
+  const rules = { registry, workspaceDir, sandboxed, session, forwardUrls: kind === "video" };
   const options = { label: `${kind} preflight`, signal, caller, background: true };
   let inputs: Inputs | undefined;
   let hold: Hold | undefined;

@@ -7,6 +7,7 @@ import { guardedFetchPort, HoldfastError, mediaPort, type Registry } from "@hold
 import { kindOf } from "../tasks/file-kind.js";
 import { maxBytesOf, RAISE_LIMIT } from "../tasks/saving.js";
 import type { LinkedAsset } from "../types/common.js";
+import { sandboxPolicyPort, type SandboxSession } from "./sandbox-port.js";
 
 export type ReferenceType = "image" | "video" | "audio";
 
@@ -14,6 +15,7 @@ export interface ReferenceRules {
   readonly registry: Registry;
   readonly workspaceDir: string;
   readonly sandboxed: boolean;
+  readonly session: SandboxSession;
   /** The provider is given a remote URL itself, in place of its content. */
   readonly forwardUrls: boolean;
   readonly signal: AbortSignal;
@@ -44,7 +46,7 @@ export async function loadReference(
   } else if (scheme === "data" && type === "image") {
     content = await decode(reference, limit);
   } else if (scheme === undefined || scheme === "file") {
-    content = await readLocal(rules, scheme ? fileURLToPath(reference) : reference, limit);
+    content = await readPath(rules, scheme ? fileURLToPath(reference) : reference, limit);
   } else {
     throw new Error(`A ${scheme}: URL cannot be used here.`);
   }
@@ -78,9 +80,27 @@ async function decode(url: string, limit: number): Promise<Content> {
   return { bytes, mimeType: response.headers.get("content-type") ?? undefined };
 }
 
-async function readLocal(rules: ReferenceRules, given: string, limit: number): Promise<Content> {
-  const { registry, workspaceDir, signal } = rules;
-  const roots = [workspaceDir, registry.port(mediaPort).root];
+/** Of the host's files, a sandboxed run may name only media, whose names cannot be guessed. */
+async function readPath(rules: ReferenceRules, given: string, limit: number): Promise<Content> {
+  const { registry, workspaceDir, session, signal } = rules;
+  const mediaRoot = registry.port(mediaPort).root;
+  const sandbox = rules.sandboxed ? registry.findPort(sandboxPolicyPort) : undefined;
+  if (!sandbox?.isSandboxed(session)) {
+    return readOnHost(rules, [workspaceDir, mediaRoot], given, limit);
+  }
+  if (isAbsolute(given) && isInside(mediaRoot, given)) {
+    return readOnHost(rules, [mediaRoot], given, limit);
+  }
+  const bytes = await sandbox.readFile(session, { filePath: given, maxBytes: limit, signal });
+  return { bytes, name: basename(given) };
+}
+
+async function readOnHost(
+  { workspaceDir, signal }: ReferenceRules,
+  roots: readonly string[],
+  given: string,
+  limit: number,
+): Promise<Content> {
   const realRoots = await Promise.all(roots.map((root) => realpath(root).catch(() => root)));
   const wanted = resolve(workspaceDir, given);
   const path = await realpath(wanted).catch(() => undefined);

@@ -26,7 +26,7 @@ export interface MediaToolContext {
   agentId?: string | undefined;
   /** By default, the host's. */
   workspaceDir?: string | undefined;
-  /** A sandboxed run may not refer to remote URLs. */
+  /** A sandboxed run may not refer to remote URLs, and its paths are those of its sandbox. */
   sandboxed?: boolean | undefined;
 }
 
