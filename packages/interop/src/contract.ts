@@ -3,9 +3,11 @@ import {
   defineContract,
   defineSlot,
   type PluginScope,
+  type Registry,
   type Slot,
 } from "@holdfast/registry-core";
 import { claimConfig } from "./config-owners.js";
+import { unappliedDockerSettingsIn } from "./docker-defaults.js";
 
 export type ContextEngineFactory = (...args: never[]) => unknown;
 
@@ -21,15 +23,31 @@ export const contextEngineSlot: Slot<ContextEngineFactory> = defineSlot("context
 export function interopContract(): Contract<InteropApi, undefined> {
   return defineContract<InteropApi>({
     name: "interop",
-    setup: (registry) => ({
-      service: undefined,
-      api: (scope) => ({
-        ...claimConfig(registry),
-        registerContextEngine: scope.registrar("registerContextEngine", (id, factory) =>
-          registerContextEngine(scope, id, factory),
-        ),
-      }),
-    }),
+    setup(registry) {
+      warnOfDockerSettings(registry);
+      return {
+        service: undefined,
+        api: (scope) => ({
+          ...claimConfig(registry),
+          registerContextEngine: scope.registrar("registerContextEngine", (id, factory) =>
+            registerContextEngine(scope, id, factory),
+          ),
+        }),
+      };
+    },
+  });
+}
+
+/** Not a refusal, since `holdfast sandbox exec --backend docker` does apply them. */
+function warnOfDockerSettings(registry: Registry): void {
+  const fields = unappliedDockerSettingsIn(registry.config);
+  if (fields.length === 0) return;
+  registry.report({
+    level: "warn",
+    code: "CONFIG_IGNORED",
+    field: fields[0],
+    message: `The default sandbox backend is "local", which goes without ${fields.join(", ")}.`,
+    remedy: 'Set sandbox.backend to "docker" to apply them, or to "local" to do without.',
   });
 }
 

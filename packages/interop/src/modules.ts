@@ -1,4 +1,5 @@
 import type { HostModules } from "@holdfast/loader";
+import { backendFunctionsFor } from "./sdk/sandbox/backends.js";
 
 const typesAlone = async (): Promise<object> => ({});
 
@@ -15,6 +16,9 @@ export const interopModules: HostModules = {
   "openclaw/plugin-sdk/param-readers": () => import("./sdk/tool-params.js"),
   "openclaw/plugin-sdk/plugin-entry": () => import("./sdk/plugin-entry.js"),
   "openclaw/plugin-sdk/runtime-store": () => import("./sdk/runtime-store.js"),
+  "openclaw/plugin-sdk/sandbox": Object.assign(() => import("./sdk/sandbox/index.js"), {
+    exportsFor: backendFunctionsFor,
+  }),
   "openclaw/plugin-sdk/session-discussion": () => import("./sdk/session-discussion.js"),
   "openclaw/plugin-sdk/speech": () => import("./sdk/speech.js"),
   "openclaw/plugin-sdk/speech-core": () => import("./sdk/speech.js"),

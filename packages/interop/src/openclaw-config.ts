@@ -1,4 +1,4 @@
-import { HARMLESS, SAFEGUARDS } from "./openclaw-settings.js";
+import { AGENTS, HARMLESS, READ_OF_AN_AGENT, SAFEGUARDS } from "./openclaw-settings.js";
 
 /** A setting of OpenClaw's that Holdfast does not have. */
 export interface ForeignSetting {
@@ -10,28 +10,37 @@ export interface ForeignSetting {
   instead?: string;
 }
 
-interface Found {
+export interface Found {
   path: string[];
   value: unknown;
 }
 
 /** Those to ignore can be deleted in any order, since none lies inside another. */
 export function openclawSettingsIn(config: object): ForeignSetting[] {
-  const harmless = HARMLESS.flatMap((field) => findAll(config, field).map(settingOf));
+  const harmless = [...HARMLESS.flatMap((field) => findAll(config, field)), ...unreadIn(config)];
   const guarding = SAFEGUARDS.flatMap(({ field, instead, isMet }) =>
     findAll(config, field).flatMap((found) => {
       if (!isMet?.(found.value)) return { ...settingOf(found), instead };
-      return HARMLESS.some((outer) => field.startsWith(`${outer}.`)) ? [] : settingOf(found);
+      return harmless.some((outer) => isWithin(found, outer)) ? [] : settingOf(found);
     }),
   );
-  return [...harmless, ...guarding];
+  return [...harmless.map(settingOf), ...guarding];
+}
+
+function unreadIn(config: object): Found[] {
+  const keys = AGENTS.flatMap((agent) => findAll(config, `${agent}.*`));
+  return keys.filter(({ path }) => !READ_OF_AN_AGENT.includes(path.at(-1) ?? ""));
+}
+
+function isWithin(inner: Found, outer: Found): boolean {
+  return outer.path.every((key, depth) => inner.path[depth] === key);
 }
 
 function settingOf({ path }: Found): ForeignSetting {
   return { field: path.join("."), path };
 }
 
-function findAll(config: object, field: string): Found[] {
+export function findAll(config: object, field: string): Found[] {
   let found: Found[] = [{ path: [], value: config }];
   for (const wanted of field.split(".")) {
     found = found.flatMap(({ path, value: parent }) =>

@@ -4,7 +4,11 @@ import { isPlainObject, valueAt } from "@holdfast/registry-core";
 const PROVIDER = "models.providers.*";
 const MODEL = `${PROVIDER}.models.*`;
 /** Earlier releases of OpenClaw keep their agents in `list`. */
-const AGENTS = ["agents.entries.*", "agents.list.*"];
+export const AGENTS: readonly string[] = ["agents.entries.*", "agents.list.*"];
+const DEFAULTS_AND_AGENTS = ["agents.defaults", ...AGENTS];
+
+/** All that Holdfast reads of an agent. Its other keys are harmless, unless they are safeguards. */
+export const READ_OF_AN_AGENT: readonly string[] = ["id", "sandbox"];
 
 /** They tune features that Holdfast lacks, so going without them opens nothing up. */
 export const HARMLESS: readonly string[] = [
@@ -18,14 +22,21 @@ export const HARMLESS: readonly string[] = [
     toolTitles`,
   ),
   ...under("plugins", "installs slots"),
-  ...under("tools", "links media web"),
+  ...under("tools", "elevated links media web"),
   ...under("tts", "prefsPath"),
   ...under(
     "talk",
     `agentId consultFastMode consultThinkingLevel interruptOnSpeech realtime silenceTimeoutMs
     speechLocale`,
   ),
-  ...under("agents", "entries list ownership"),
+  ...under("agents", "ownership"),
+  ...DEFAULTS_AND_AGENTS.flatMap((agent) =>
+    under(
+      `${agent}.sandbox`,
+      `browser sessionToolsVisibility docker.dangerouslyAllowContainerNamespaceJoin
+      docker.dangerouslyAllowExternalBindSources docker.dangerouslyAllowReservedContainerTargets`,
+    ),
+  ),
   ...under(
     "agents.defaults",
     `authInheritance blockStreamingBreak blockStreamingChunk blockStreamingCoalesce
@@ -84,14 +95,19 @@ export const SAFEGUARDS: readonly Safeguard[] = [
   { field: "gateway.tools", instead: BLOCK_TOOLS },
   { field: "tools.byProvider", instead: BLOCK_TOOLS },
   { field: "tools.deny", instead: BLOCK_TOOLS },
+  {
+    field: "tools.exec",
+    instead: "remove it; exec runs only in a sandbox, and a trusted policy can ask for approval",
+  },
+  {
+    field: "tools.sandbox",
+    instead: BLOCK_TOOLS,
+    isMet: (sandbox) => restrictsNoTool(valueAt(sandbox, "tools")),
+  },
   { field: "tools.profile", instead: BLOCK_TOOLS, isMet: (profile) => profile === "full" },
 
-  ...["agents.defaults", ...AGENTS].flatMap((agent): Safeguard[] => [
-    {
-      field: `${agent}.sandbox`,
-      instead: "remove it, and confine the whole host, in whose process tools run",
-      isMet: (sandbox) => isPlainObject(sandbox) && (sandbox["mode"] ?? "off") === "off",
-    },
+  ...DEFAULTS_AND_AGENTS.flatMap((agent): Safeguard[] => [
+    { field: `${agent}.sandbox.perSession`, instead: 'set scope to "session" or "shared"' },
     { field: `${agent}.tools`, instead: BLOCK_TOOLS, isMet: restrictsNoTool },
     {
       field: `${agent}.modelPolicy`,

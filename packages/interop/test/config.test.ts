@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
-import { openclawSettingsIn } from "../src/index.js";
+import { testRegistry } from "../../../test-support/registry.js";
+import { interopContract, openclawSettingsIn } from "../src/index.js";
 
 const ignored = (config) =>
   openclawSettingsIn(config).flatMap(({ field, instead }) => (instead ? [] : field));
@@ -15,6 +16,7 @@ test("what the host reads under agents and models is left alone", () => {
       model: { primary: "acme/m1" },
       systemPrompt: "Be brief.",
       maxSteps: 5,
+      sandbox: { mode: "non-main", backend: "docker", docker: { network: "none" } },
       timeoutSeconds: 60,
       heartbeat: { every: "0m", prompt: "Anything new?", session: "main" },
     }),
@@ -33,9 +35,18 @@ test.each([
   [defaults({ workspace: "~/work" }), "agents.defaults.workspace"],
   [defaults({ model: { primary: "a/b", fallbacks: [] } }), "agents.defaults.model.fallbacks"],
   [defaults({ heartbeat: { target: "none" } }), "agents.defaults.heartbeat.target"],
-  [defaults({ sandbox: { mode: "off" } }), "agents.defaults.sandbox"],
+  [defaults({ sandbox: { mode: "all", browser: {} } }), "agents.defaults.sandbox.browser"],
+  [
+    agent({ sandbox: { docker: { dangerouslyAllowExternalBindSources: true } } }),
+    "agents.entries.main.sandbox.docker.dangerouslyAllowExternalBindSources",
+  ],
+  [{ agents: { list: [{ id: "a", name: "A", sandbox: {} }] } }, "agents.list.0.name"],
+  [{ tools: { sandbox: { tools: { deny: [] } } } }, "tools.sandbox"],
   [defaults({ modelPolicy: { allow: [] } }), "agents.defaults.modelPolicy"],
-  [agent({ sandbox: { mode: "off" }, tools: { alsoAllow: ["notes"] } }), "agents.entries"],
+  [
+    agent({ sandbox: { mode: "off" }, tools: { alsoAllow: ["notes"] } }),
+    "agents.entries.main.tools",
+  ],
   [provider({ api: "openai-completions" }), "models.providers.acme.api"],
   [provider({ models: [{ id: "a" }, { compat: {} }] }), "models.providers.acme.models.1.compat"],
 ])("%j is ignored", (config, field) => {
@@ -43,14 +54,16 @@ test.each([
 });
 
 test.each([
-  [defaults({ sandbox: { mode: "non-main" } }), "agents.defaults.sandbox"],
-  [defaults({ sandbox: true }), "agents.defaults.sandbox"],
+  [defaults({ sandbox: { perSession: true } }), "agents.defaults.sandbox.perSession"],
+  [{ tools: { sandbox: { tools: { deny: ["write"] } } } }, "tools.sandbox"],
+  [{ tools: { sandbox: { tools: { allow: ["read"] } } } }, "tools.sandbox"],
+  [{ tools: { exec: { ask: "always" } } }, "tools.exec"],
   [defaults({ modelPolicy: { allow: ["a/*"] } }), "agents.defaults.modelPolicy"],
   [defaults({ heartbeat: { activeHours: {} } }), "agents.defaults.heartbeat.activeHours"],
   [agent({ tools: { deny: ["notes"] } }), "agents.entries.main.tools"],
   [agent({ tools: { allow: ["notes"] } }), "agents.entries.main.tools"],
   [agent({ tools: { profile: "minimal" } }), "agents.entries.main.tools"],
-  [{ agents: { list: [{}, { sandbox: { mode: "all" } }] } }, "agents.list.1.sandbox"],
+  [{ agents: { list: [{}, { tools: { sandbox: {} } }] } }, "agents.list.1.tools"],
   [provider({ api: "anthropic-messages" }), "models.providers.acme.api"],
   [provider({ auth: "oauth" }), "models.providers.acme.auth"],
   [provider({ request: { proxy: {} } }), "models.providers.acme.request.proxy"],
@@ -71,3 +84,27 @@ test("values of the wrong type are left for the schema to report", () => {
   const config = { agents: "none", models: { providers: { a: null, b: 1, c: { models: "m" } } } };
   expect(openclawSettingsIn(config)).toEqual([]);
 });
+
+const docker = { memory: "1g" };
+test.each([
+  [{ defaults: { sandbox: { mode: "all", docker } } }, "agents.defaults.sandbox.docker.memory"],
+  [
+    { defaults: { sandbox: { docker } }, list: [{ id: "a", sandbox: { mode: "all" } }] },
+    "agents.defaults.sandbox.docker.memory",
+  ],
+  [
+    { defaults: { sandbox: { mode: "all" } }, entries: { a: { sandbox: { docker } } } },
+    "agents.entries.a.sandbox.docker.memory",
+  ],
+  [{ defaults: { sandbox: { docker } } }, undefined],
+  [{ defaults: { sandbox: { mode: "all", backend: "docker", docker } } }, undefined],
+  [{ defaults: { sandbox: { mode: "all", backend: "local", docker } } }, undefined],
+])(
+  "Docker settings that count on OpenClaw's default backend get a warning: %j",
+  (agents, field) => {
+    const logged = [];
+    const log = (level, message) => logged.push([level, message]);
+    testRegistry({ contracts: [interopContract()], config: { agents }, log });
+    expect(logged).toEqual(field ? [["warn", expect.stringContaining(`without ${field}.`)]] : []);
+  },
+);
