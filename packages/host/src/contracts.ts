@@ -14,6 +14,7 @@ import { mediaGenerationContract } from "@holdfast/media-generation";
 import { modelRegistryContract } from "@holdfast/model-registry";
 import { pluginStateContract } from "@holdfast/plugin-state";
 import type { Contract } from "@holdfast/registry-core";
+import { sandboxContract } from "@holdfast/sandbox";
 import { sessionWorkflowContract } from "@holdfast/session-workflow";
 import { ttsContract } from "@holdfast/tts";
 import { bundledPluginPaths } from "./bundled-plugins.js";
@@ -34,6 +35,7 @@ export interface HostContracts {
   controlUi: ReturnType<typeof controlUiContract>;
   tts: ReturnType<typeof ttsContract>;
   mediaGeneration: ReturnType<typeof mediaGenerationContract>;
+  sandbox: ReturnType<typeof sandboxContract>;
   all: Contract[];
 }
 
@@ -45,7 +47,7 @@ export function hostContracts(
   { auth, allowedHosts, allowedOrigins }: GatewayConfig = {},
   gatewayPort?: () => number | undefined,
 ): HostContracts {
-  const { state: stateDir, workspace: workspaceDir } = dataPaths(options.dataDir);
+  const { root, state: stateDir, workspace: workspaceDir } = dataPaths(options.dataDir);
   const baseDir = options.configFile ? dirname(resolve(options.configFile)) : resolve();
   const named = {
     gateway: gatewayContract({
@@ -72,6 +74,13 @@ export function hostContracts(
     }),
     tts: ttsContract(),
     mediaGeneration: mediaGenerationContract({ workspaceDir }),
+    sandbox: sandboxContract({
+      workspaceDir,
+      stateDir,
+      baseDir,
+      env: options.variables,
+      privateDirs: options.configFile ? [root, baseDir] : [root],
+    }),
     controlUi: controlUiContract({ baseDir, socketPath: options.socketPath }),
   };
   const unnamed = [

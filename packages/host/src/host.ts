@@ -18,6 +18,7 @@ import {
   type Registry,
   storePort,
 } from "@holdfast/registry-core";
+import { concealSandboxKeys, type SandboxService } from "@holdfast/sandbox";
 import type { AgentRunner, SessionWorkflow } from "@holdfast/session-workflow";
 import { directoryFiles, directoryMedia, openSqliteStore } from "@holdfast/store";
 import { concealSpeechKeys, type TtsService } from "@holdfast/tts";
@@ -40,6 +41,7 @@ export interface Host extends AsyncDisposable {
   readonly controlUi: ControlUi;
   readonly tts: TtsService;
   readonly mediaGeneration: MediaGenerationService;
+  readonly sandbox: SandboxService;
   /** The token with every scope. A host that is not in `full` mode generates none. */
   readonly token: string | undefined;
   /** What the config had at the start that has no effect. `serve` and `mount` log it. */
@@ -73,6 +75,7 @@ export async function createHost(options: HostOptions): Promise<Host> {
       const checked = await readValidConfig(options);
       concealProviderKeys(checked.config, registry.secrets);
       concealSpeechKeys(checked.config, registry.secrets);
+      concealSandboxKeys(checked.config, registry.secrets);
       return checked;
     },
     plugins: (registry) => registry.get(contracts.plugins),
@@ -132,6 +135,7 @@ export async function createHost(options: HostOptions): Promise<Host> {
     controlUi,
     tts: registry.get(contracts.tts),
     mediaGeneration: registry.get(contracts.mediaGeneration),
+    sandbox: registry.get(contracts.sandbox),
     token,
     configWarnings: warnings,
     async serve({ port = settings.port ?? DEFAULT_PORT } = {}) {

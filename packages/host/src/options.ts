@@ -11,7 +11,7 @@ export interface HostOptions extends Pick<
   configFile?: string | undefined;
   /** The config itself, for a host without a `configFile`. */
   config?: HostConfig | undefined;
-  /** What `${NAME}` in the config stands for, such as `process.env`. */
+  /** Such as `process.env`: what `${NAME}` in the config stands for, and what `ssh` and `docker` get. */
   variables?: Variables | undefined;
   /** Plugin locations besides the config's `plugins.load.paths`. */
   pluginPaths?: readonly string[] | undefined;

@@ -1,6 +1,6 @@
 import { homedir } from "node:os";
 import { resolve } from "node:path";
-import { type HostConfig, isPlainObject, valueAt } from "@holdfast/registry-core";
+import { type HostConfig, isPlainObject, type Secrets, valueAt } from "@holdfast/registry-core";
 import type { SandboxConfig, SandboxDockerConfig, SandboxSshConfig } from "./types/config.js";
 
 /** A `sandbox` block as it is written. */
@@ -91,10 +91,14 @@ function hostPath(path: string, baseDir: string): string {
   );
 }
 
-/** Every private key that is written in the config. */
-export function inlineKeysIn(hostConfig: HostConfig): string[] {
+/** Keeps the private keys that are written in the config out of logs and errors. */
+export function concealSandboxKeys(hostConfig: HostConfig, secrets: Secrets): void {
   const blocks = [defaultSettings(hostConfig), ...agentSettings(hostConfig).map(([, it]) => it)];
-  return blocks.flatMap(({ ssh }) => ssh?.identityData ?? []);
+  for (const key of blocks.flatMap(({ ssh }) => ssh?.identityData ?? [])) {
+    secrets.add(key.trim());
+    // A message may quote one line of it, or give it with other line ends.
+    for (const line of key.match(/[A-Za-z0-9+/=]{32,}/g) ?? []) secrets.add(line);
+  }
 }
 
 function defaultSettings(hostConfig: HostConfig): SandboxSettings {

@@ -5,7 +5,7 @@ import type {
   SandboxBackendManager,
   SandboxBackendWorkdirResolver,
 } from "./backend.js";
-import type { SandboxFsBridge } from "./bridge.js";
+import type { SandboxFsBridge, SandboxReadParams } from "./bridge.js";
 import type { SandboxConfig } from "./config.js";
 import type { SandboxList, SandboxRecreateParams, SandboxRemovalReport } from "./wire.js";
 
@@ -88,7 +88,6 @@ export interface SandboxBackendLookups {
   readonly getSandboxBackendFactory: (id: string) => SandboxBackendFactory | null;
   readonly requireSandboxBackendFactory: (id: string) => SandboxBackendFactory;
   readonly getSandboxBackendManager: (id: string) => SandboxBackendManager | null;
-  /** `null` for the built-in backends, which load on first use. */
   readonly getSandboxBackendWorkdirResolver: (id: string) => SandboxBackendWorkdirResolver | null;
 }
 
@@ -97,7 +96,12 @@ export interface SandboxPolicy {
   readonly isSandboxed: (session?: SandboxSessionRef) => boolean;
 }
 
-/** `api.runtime.sandbox`. */
+/** The port `sandbox-policy`, for contracts that must keep a sandboxed session off the host. */
+export interface SandboxPolicyPort extends SandboxPolicy {
+  readonly readFile: (session: SandboxSessionRef, params: SandboxReadParams) => Promise<Uint8Array>;
+}
+
+/** `api.runtime.sandbox`. Its lookups pass over the plugin's own other generations. */
 export interface SandboxRuntime extends SandboxPolicy, SandboxBackendLookups {
   /** Works whatever the `mode` is, and never falls back to the host. */
   readonly open: (options?: SandboxOpenOptions) => Promise<Sandbox>;
@@ -125,6 +129,8 @@ export interface BuiltInContext {
   readonly env: NodeJS.ProcessEnv;
   /** Twelve hex digits, the same for every host on one store and different between stores. */
   readonly deploymentId: string;
+  /** Directories of the host that no sandbox may see. */
+  readonly privateDirs?: readonly string[] | undefined;
   readonly configOf: (hostConfig: HostConfig, agentId: string | undefined) => SandboxConfig;
   /** Runs when the host closes, after the last command has ended. */
   readonly onClose: (cleanup: () => Promise<void>) => void;

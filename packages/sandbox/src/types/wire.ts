@@ -19,6 +19,8 @@ export interface SandboxRuntimeRow extends SandboxRuntimeRef {
   workspaceDir: string;
   createdAtMs: number;
   lastUsedAtMs: number;
+  /** Why its last removal failed. */
+  removalError?: string | undefined;
   /** What the backend says now. These three are absent if it could not be asked. */
   running?: boolean | undefined;
   actualConfigLabel?: string | undefined;
@@ -49,11 +51,14 @@ export interface SandboxRecreateParams {
   runtimeId?: string | undefined;
   /** Only the runtimes of this backend. */
   backend?: string | undefined;
+  /** Forgets a runtime that its backend cannot remove, which may leave it running. */
+  force?: boolean | undefined;
 }
 
 /** The answer of `sandbox.recreate` and `sandbox.prune`. A runtime that failed keeps its row. */
 export interface SandboxRemovalReport {
-  removed: SandboxRuntimeRef[];
+  /** `leftBehind` says why the backend did not remove a runtime that `force` forgot. */
+  removed: (SandboxRuntimeRef & { leftBehind?: string })[];
   failed: (SandboxRuntimeRef & { message: string })[];
 }
 

@@ -1,0 +1,222 @@
+import { randomBytes } from "node:crypto";
+import { HoldfastError, type StoreWrite } from "@holdfast/registry-core";
+import type { StoreLease } from "@holdfast/registry-core/store-lease";
+import type { Environment } from "../environment.js";
+import { isRetirementOf, runtimeRemoved } from "../errors.js";
+import type { Backend } from "../registrations/built-ins.js";
+import type { Session } from "../sessions.js";
+import type { CreateSandboxBackendParams, SandboxBackendHandle } from "../types/backend.js";
+import type { SandboxFsBridge } from "../types/bridge.js";
+import type { SandboxConfig } from "../types/config.js";
+import { bridgeOf } from "./files.js";
+import { beginUse, lockRuntime, type RuntimeUse } from "./leases.js";
+import { copyDirFor, ensureCopy } from "./private-copy.js";
+import { dropRow } from "./removal.js";
+import {
+  isCurrent,
+  isRemoving,
+  putRow,
+  type Row,
+  rowKey,
+  supersededKey,
+  updateRow,
+} from "./rows.js";
+
+/** What a request asks for. */
+export interface Target extends Session {
+  readonly backend: Backend;
+  readonly cfg: SandboxConfig;
+  readonly scopeKey: string;
+  readonly agentWorkspaceDir: string;
+}
+
+export interface Provisioned {
+  readonly key: string;
+  readonly row: Row;
+  readonly handle: SandboxBackendHandle;
+  readonly bridge: SandboxFsBridge;
+  readonly params: CreateSandboxBackendParams;
+  readonly use: RuntimeUse;
+}
+
+export async function provision(env: Environment, target: Target): Promise<Provisioned> {
+  const key = rowKey(target.cfg.backend, target.scopeKey);
+  for (let mayRetry = true; ; mayRetry = false) {
+    const reserved = await reserve(env, key, target);
+    try {
+      return await provisionReserved(env, key, target, reserved);
+    } catch (error) {
+      // Also when another request found it retired while this one waited for the lock.
+      const isGone = error instanceof Vanished || isRetirementOf(error, reserved.runtimeId);
+      if (!isGone) throw error;
+      if (!mayRetry) throw error instanceof Vanished ? runtimeRemoved(reserved.runtimeId) : error;
+    }
+  }
+}
+
+class Vanished extends Error {}
+
+async function reserve(env: Environment, key: string, target: Target): Promise<Row> {
+  const change = (found: Row | undefined): Row | undefined =>
+    found ? undefined : propose(target, env.registry.clock.now());
+  const row = (await updateRow(env, { key, change })) as Row;
+  if (isRemoving(row)) throw runtimeRemoved(row.runtimeId);
+  return row;
+}
+
+function propose(target: Target, now: number): Row {
+  const { backend, cfg, scopeKey, agentId } = target;
+  const reservation = randomBytes(8).toString("hex");
+  const workspace = workspaceOf(target, { reservation });
+  const proposal = backend.reserveRuntimeId?.(paramsOf(target, workspace.workspaceDir));
+  if (backend.reserveRuntimeId && (typeof proposal !== "string" || proposal.trim() === "")) {
+    throw invalidBackend(target, "proposed no runtime id");
+  }
+  return {
+    backendId: cfg.backend,
+    runtimeId: proposal ?? `pending-${reservation}`,
+    unnamed: proposal === undefined || undefined,
+    scopeKey,
+    reservation,
+    state: "pending",
+    agentId,
+    ...workspace,
+    createdAtMs: now,
+    lastUsedAtMs: now,
+  };
+}
+
+function workspaceOf(
+  { cfg, scopeKey, agentWorkspaceDir }: Target,
+  row: Pick<Row, "reservation" | "copyDir">,
+): Pick<Row, "workspaceDir" | "copyDir"> {
+  if (cfg.workspaceAccess !== "none") return { workspaceDir: agentWorkspaceDir };
+  const copyDir = row.copyDir ?? copyDirFor(cfg.workspaceRoot, scopeKey, row.reservation);
+  return { workspaceDir: copyDir, copyDir };
+}
+
+function paramsOf(target: Target, workspaceDir: string): CreateSandboxBackendParams {
+  const { sessionKey, scopeKey, agentWorkspaceDir, cfg } = target;
+  return { sessionKey, scopeKey, workspaceDir, agentWorkspaceDir, cfg };
+}
+
+async function provisionReserved(
+  env: Environment,
+  key: string,
+  target: Target,
+  reserved: Row,
+): Promise<Provisioned> {
+  await using lock = await lockRuntime(env, reserved);
+  const use = await beginUse(env, key, reserved);
+  let row = reserved;
+  try {
+    row = await markUsed(env, key, target, reserved, lock);
+    if (row.workspaceDir === row.copyDir) {
+      await ensureCopy(target.agentWorkspaceDir, row.copyDir, env.stopping);
+    }
+    const params = paramsOf(target, row.workspaceDir);
+    params.registeredRuntimeIds = row.state === "ready" ? [row.runtimeId] : [];
+    use.assertCurrent();
+    const handle = await create(target, params, row, use);
+    row = await publish(env, key, row, handle, lock);
+    return { key, row, handle, bridge: bridgeOf(handle, params), params, use };
+  } catch (error) {
+    await use[Symbol.asyncDispose]();
+    // A row without a name reserves nothing, so there is nothing to replay.
+    if (isRetirementOf(error, row.runtimeId)) await dropRow(env, key, row, lock);
+    else if (row.unnamed) await dropRow(env, key, row, lock, (found) => found.unnamed === true);
+    throw error;
+  }
+}
+
+async function markUsed(
+  env: Environment,
+  key: string,
+  target: Target,
+  reserved: Row,
+  fence: StoreLease,
+): Promise<Row> {
+  const change = (found: Row | undefined): Row => {
+    if (found?.reservation !== reserved.reservation) throw new Vanished();
+    if (isRemoving(found)) throw runtimeRemoved(found.runtimeId);
+    return {
+      ...found,
+      ...replayedWorkspace(target, found),
+      lastUsedAtMs: env.registry.clock.now(),
+    };
+  };
+  return (await updateRow(env, { key, change, fence })) as Row;
+}
+
+/** A reserved runtime keeps its first workspace; any other follows the config. */
+function replayedWorkspace(target: Target, row: Row): Partial<Row> {
+  if (!target.backend.reserveRuntimeId) return workspaceOf(target, row);
+  const { workspaceAccess } = target.cfg;
+  const hasCopy = row.workspaceDir === row.copyDir;
+  if (hasCopy === (workspaceAccess === "none")) return {};
+  const made = hasCopy ? "a private copy of the workspace" : "the real workspace";
+  throw new HoldfastError(
+    "SANDBOX_CONFIG_CHANGED",
+    `The runtime "${row.runtimeId}" has ${made}, and workspaceAccess is now "${workspaceAccess}".`,
+    { remedy: `Run: holdfast sandbox recreate --session ${target.sessionKey}` },
+  );
+}
+
+async function create(
+  target: Target,
+  params: CreateSandboxBackendParams,
+  { runtimeId }: Row,
+  use: RuntimeUse,
+): Promise<SandboxBackendHandle> {
+  const { backend, cfg } = target;
+  const handle = backend.reserveRuntimeId
+    ? await backend.factory({ ...params, runtimeId, assertRuntimeCurrent: use.assertCurrent })
+    : await backend.factory(params);
+
+  const missing =
+    (["runtimeId", "workdir"] as const).find((name) => typeof handle?.[name] !== "string") ??
+    (["buildExecSpec", "runShellCommand"] as const).find((it) => typeof handle[it] !== "function");
+  if (missing) throw invalidBackend(target, `gave a handle without ${missing}`);
+  if (backend.reserveRuntimeId && (handle.id !== cfg.backend || handle.runtimeId !== runtimeId)) {
+    const given = `${handle.id}/${handle.runtimeId}`;
+    throw invalidBackend(target, `gave a handle for ${given}, not for ${cfg.backend}/${runtimeId}`);
+  }
+  return handle;
+}
+
+async function publish(
+  env: Environment,
+  key: string,
+  reserved: Row,
+  { runtimeId, runtimeLabel, configLabel, configLabelKind }: SandboxBackendHandle,
+  fence: StoreLease,
+): Promise<Row> {
+  const names = { runtimeId, runtimeLabel, configLabel, configLabelKind, unnamed: undefined };
+  const row = await updateRow(env, {
+    key,
+    fence,
+    change(found) {
+      if (found?.reservation !== reserved.reservation) throw runtimeRemoved(runtimeId);
+      // A removal that waits for the lock needs the names too.
+      return { ...found, ...names, state: isRemoving(found) ? found.state : "ready" };
+    },
+    also: () => keepSuperseded(key, reserved, runtimeId),
+  });
+  if (!isCurrent(row, reserved)) throw runtimeRemoved(runtimeId);
+  return row;
+}
+
+/** A backend that reserves no ids may move to another, and the old runtime must stay removable. */
+function keepSuperseded(key: string, before: Row, runtimeId: string): StoreWrite[] {
+  if (before.unnamed || before.runtimeId === runtimeId) return [];
+  const superseded = { ...before, superseded: true, copyDir: undefined };
+  return [
+    putRow(supersededKey(key, before.runtimeId), superseded),
+    { type: "delete", key: supersededKey(key, runtimeId) },
+  ];
+}
+
+function invalidBackend({ cfg }: Target, problem: string): HoldfastError {
+  const message = `The sandbox backend "${cfg.backend}" ${problem}.`;
+  return new HoldfastError("SANDBOX_BACKEND_INVALID", message);
+}
