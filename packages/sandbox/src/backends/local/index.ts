@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { randomBytes } from "node:crypto";
 import { createMountedBridge } from "../../bridge/index.js";
 import { mountsOf } from "../../bridge/mounts.js";
 import { realMountedDirectory } from "../../bridge/real-directory.js";
@@ -11,15 +11,14 @@ import type {
 import type { BuiltInContext } from "../../types/service.js";
 import { cannotStart, findBubblewrap, isolation, WORKDIR } from "./bubblewrap.js";
 import { launch } from "./launch.js";
-import { prepareProcessCleanup } from "./stop.js";
+import { endMarked, markArguments, prepareProcessCleanup } from "./stop.js";
 
 const LABEL = "bubblewrap";
 
 /** Each command gets a sandbox of its own from bubblewrap. Only the workspace outlasts it. */
 export function localBackend(context: BuiltInContext): ReservedSandboxBackend {
   return {
-    reserveRuntimeId: ({ scopeKey }) =>
-      `holdfast-local-${createHash("sha256").update(scopeKey).digest("hex").slice(0, 12)}`,
+    reserveRuntimeId: () => `holdfast-local-${randomBytes(6).toString("hex")}`,
     resolveWorkdir: () => WORKDIR,
     factory: (params) => createHandle(context, params),
     manager: {
@@ -28,8 +27,10 @@ export function localBackend(context: BuiltInContext): ReservedSandboxBackend {
         actualConfigLabel: LABEL,
         configLabelMatch: true,
       }),
-      // Nothing runs between commands, and the workspace is the host's to remove.
-      removeRuntime: async () => {},
+      // The workspace is the host's to remove. Where bubblewrap cannot run, nothing was started.
+      async removeRuntime({ entry }) {
+        if (process.platform === "linux") await endMarked(entry.containerName);
+      },
     },
   };
 }
@@ -41,14 +42,13 @@ async function createHandle(
   const { cfg, runtimeId, assertRuntimeCurrent, workspaceDir, agentWorkspaceDir } = params;
   const { workspaceAccess } = cfg;
   const mounts = mountsOf({ workspaceDir, agentWorkspaceDir, workspaceAccess }, WORKDIR);
-  const privateDirs = [context.env.HOME, cfg.workspaceRoot, agentWorkspaceDir];
+  const privateDirs = [context.privateDirs, context.env.HOME, cfg.workspaceRoot, agentWorkspaceDir]
+    .flat()
+    .filter((dir) => dir !== undefined);
   const bubblewrap = [
     findBubblewrap(context.env),
-    ...isolation(
-      mounts,
-      workspaceAccess !== "ro",
-      privateDirs.filter((dir) => dir !== undefined),
-    ),
+    ...markArguments(runtimeId),
+    ...isolation(mounts, workspaceAccess !== "ro", privateDirs),
   ];
 
   async function failureToStart(workdir: string): Promise<Error | undefined> {

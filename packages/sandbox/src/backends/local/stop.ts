@@ -16,53 +16,59 @@ interface Process {
   isBubblewrap: boolean;
 }
 
-/** They do nothing but name the command in bubblewrap's arguments. */
+/** They do nothing but name a command, or its runtime, among bubblewrap's arguments. */
 export function markArguments(mark: string): string[] {
-  return ["--unsetenv", `HOLDFAST_${mark.replaceAll("-", "")}`];
+  return ["--unsetenv", `MARK_${mark.replaceAll("-", "")}`];
+}
+
+export function prepareProcessCleanup(env: Record<string, string>): SandboxProcessCleanup {
+  const mark = randomUUID();
+  return {
+    env: { ...env, [MARK_VARIABLE]: mark },
+    terminate: () => endMarked(mark),
+    interrupt: async () => interruptMarked(mark),
+  };
 }
 
 /**
  * A command has two bubblewrap processes. The inner one is process 1 of the command's namespace:
  * the kernel lets it finish dying only when everything else in there is gone.
  */
-export function prepareProcessCleanup(env: Record<string, string>): SandboxProcessCleanup {
-  const mark = randomUUID();
-  const isMarked = ({ pid, isBubblewrap }: Process): boolean =>
-    isBubblewrap && readProc(pid, "cmdline").includes(markArguments(mark).join("\0"));
-
-  return {
-    env: { ...env, [MARK_VARIABLE]: mark },
-    async terminate() {
-      const deadline = performance.now() + STOP_TIMEOUT_MS;
-      let processes = liveProcesses();
-      const awaited = new Set<string>();
-      for (let first = true; ; first = false) {
-        for (const found of processes.filter(isMarked)) {
-          awaited.add(found.identity);
-          send(found.pid, "SIGKILL");
-        }
-        // One that is dying already has lost its arguments. It may be this command's, so wait.
-        if (first) for (const found of processes.filter(isDying)) awaited.add(found.identity);
-        const left = processes.filter(({ identity }) => awaited.has(identity));
-        if (left.length === 0) return;
-        if (performance.now() > deadline) throw stopUnconfirmed(`process ${left[0]?.pid} lives on`);
-        await sleep(POLL_MS);
-        processes = liveProcesses();
-      }
-    },
-    async interrupt() {
-      const processes = liveProcesses();
-      const tree = new Set(processes.filter(isMarked));
-      for (const { pid } of tree) {
-        for (const child of processes) if (child.parent === pid) tree.add(child);
-      }
-      const inside = [...tree].filter((found) => !found.isBubblewrap);
-      return inside.filter(({ pid }) => send(pid, "SIGINT")).length > 0;
-    },
-  };
+export async function endMarked(mark: string): Promise<void> {
+  const deadline = performance.now() + STOP_TIMEOUT_MS;
+  let processes = liveProcesses();
+  // A dying process has lost its arguments. It may have had the mark, so it is waited for.
+  const awaited = new Set(processes.filter(hasNoArguments).map(({ identity }) => identity));
+  for (;;) {
+    const marked = processes.filter((found) => hasMark(found, mark));
+    for (const { pid, identity } of marked) {
+      awaited.add(identity);
+      send(pid, "SIGKILL");
+    }
+    const dying = processes.filter((found) => awaited.has(found.identity) && hasNoArguments(found));
+    const survivor = marked[0] ?? dying[0];
+    if (!survivor) return;
+    if (performance.now() > deadline) throw stopUnconfirmed(`process ${survivor.pid} lives on`);
+    await sleep(POLL_MS);
+    processes = liveProcesses();
+  }
 }
 
-function isDying({ pid, isBubblewrap }: Process): boolean {
+function interruptMarked(mark: string): boolean {
+  const processes = liveProcesses();
+  const tree = new Set(processes.filter((found) => hasMark(found, mark)));
+  for (const { pid } of tree) {
+    for (const child of processes) if (child.parent === pid) tree.add(child);
+  }
+  const inside = [...tree].filter((found) => !found.isBubblewrap);
+  return inside.filter(({ pid }) => send(pid, "SIGINT")).length > 0;
+}
+
+function hasMark({ pid, isBubblewrap }: Process, mark: string): boolean {
+  return isBubblewrap && readProc(pid, "cmdline").includes(`${markArguments(mark).join("\0")}\0`);
+}
+
+function hasNoArguments({ pid, isBubblewrap }: Process): boolean {
   return isBubblewrap && readProc(pid, "cmdline") === "";
 }
 
