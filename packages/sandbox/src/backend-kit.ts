@@ -13,3 +13,4 @@ export { createRemoteShellSandboxSession } from "./remote-shell/session.js";
 export type * from "./remote-shell/types.js";
 export { writeSshConfig } from "./backends/ssh/config-file.js";
 export { parseTarget as parseSshTarget } from "./backends/ssh/target.js";
+export { removeRoot as removeRootCommand } from "./remote-shell/scripts.js";
