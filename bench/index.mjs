@@ -1,4 +1,4 @@
-// npm run bench [-- hosts|kernel|workflow|dashboard|speech]
+// npm run bench [-- hosts|kernel|workflow|dashboard|speech|sandbox]
 import { cpus } from "node:os";
 
 const SUITES = {
@@ -7,6 +7,7 @@ const SUITES = {
   workflow: async () => (await import("./workflow/index.mjs")).workflowRows(),
   dashboard: async () => (await import("./dashboard/index.mjs")).dashboardRows(),
   speech: async () => (await import("./speech/index.mjs")).speechRows(),
+  sandbox: async () => (await import("./sandbox/index.mjs")).sandboxRows(),
 };
 
 const asked = process.argv.slice(2);
