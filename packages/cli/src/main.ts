@@ -3,6 +3,7 @@ import { isHoldfastError, messageOf } from "@holdfast/registry-core";
 import { type Command, CommanderError } from "commander";
 import { print } from "./output.js";
 import { createProgram, type ProgramOptions } from "./program.js";
+import { passesOnExitCode, SANDBOX_COMMAND, SANDBOX_FAILED } from "./sandbox/program.js";
 import { type CommonOptions, HOST_OPTIONS } from "./settings.js";
 
 /** Runs the `holdfast` command, and ends the process even if a plugin has left a handle open. */
@@ -11,16 +12,30 @@ export async function main(args: string[], options: ProgramOptions = {}): Promis
   for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
 
   const { values, positionals } = parseArgs({ args, options: HOST_OPTIONS, strict: false });
+  let program = createProgram(options);
+  let failureCode = passesOnExitCode(positionals) ? SANDBOX_FAILED : undefined;
   try {
-    await run(createProgram(options), args, positionals, values as CommonOptions);
+    if (await yieldsToPlugin(positionals, values as CommonOptions)) {
+      program = createProgram(options, { sandbox: false });
+      failureCode = undefined;
+    }
+    await run(program, args, positionals, values as CommonOptions);
   } catch (error) {
     report(error, values.json === true);
+    if (failureCode && process.exitCode) process.exitCode = failureCode;
   }
 
   for (const stream of [process.stdout, process.stderr]) {
     await new Promise((flushed) => stream.write("", flushed));
   }
   process.exit();
+}
+
+/** A plugin that has a `sandbox` command keeps the name. */
+async function yieldsToPlugin([word]: string[], options: CommonOptions): Promise<boolean> {
+  if (word !== SANDBOX_COMMAND) return false;
+  const { isPluginsCommand } = await import("./plugin-commands.js");
+  return isPluginsCommand(word, options);
 }
 
 async function run(

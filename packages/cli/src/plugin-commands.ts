@@ -3,7 +3,7 @@ import { type Host, listPlugins } from "@holdfast/host";
 import { HoldfastError, messageOf } from "@holdfast/registry-core";
 import type { Command } from "commander";
 import { createLog } from "./log.js";
-import { withPrivateHost } from "./private-host.js";
+import { keepStdoutForJson, loadEach, withPrivateHost } from "./private-host.js";
 import { addBuiltInCommands, emptyProgram } from "./program.js";
 import { type CommonOptions, HOST_OPTIONS, settingsOf } from "./settings.js";
 
@@ -26,6 +26,34 @@ export async function describePluginCommands(
     }
   } catch (error) {
     process.stderr.write(`holdfast: plugins' commands are left out. ${messageOf(error)}\n`);
+  }
+}
+
+/** Whether one of the operator's plugins has this command. Without any, no plugin code runs. */
+export async function isPluginsCommand(name: string, options: CommonOptions): Promise<boolean> {
+  const settings = { ...settingsOf(options), log: () => {} };
+  const own = (await listPlugins(settings)).filter((it) => it.enabled && it.origin !== "bundled");
+  if (own.length === 0) return false;
+  const declared = own.flatMap(({ manifest }) => manifest?.cliCommands ?? []);
+  if (declared.some((command) => command.name === name)) return true;
+
+  const isListed = ({ cliCommands }: Host): boolean =>
+    cliCommands.list().some(({ path }) => path.length === 1 && path[0] === name);
+  const { console: usualConsole } = globalThis;
+  keepStdoutForJson();
+  try {
+    // One that needs its runtime to register gets a second, fuller load.
+    let undecided = own.map(({ id }) => id);
+    for (const mode of ["cli-metadata", "discovery"] as const) {
+      const found = await withPrivateHost({ ...settings, mode }, async (host) => {
+        undecided = await loadEach(host, undecided);
+        return isListed(host);
+      });
+      if (found || undecided.length === 0) return found;
+    }
+    return false;
+  } finally {
+    globalThis.console = usualConsole;
   }
 }
 
@@ -79,14 +107,6 @@ async function findOwners(host: Host, candidates: string[], words: string[]): Pr
       owners.length === 0 ||
       (await host.cliCommands.wantsMachineOutput(words[0] ?? "", invocation)),
   };
-}
-
-/** Gives the ids of the plugins that did not load. */
-async function loadEach({ plugins }: Host, ids: string[]): Promise<string[]> {
-  await plugins.discover();
-  const failed: string[] = [];
-  for (const id of ids) await plugins.reload([id]).catch(() => failed.push(id));
-  return failed;
 }
 
 /** `--json` stays, since it is the plugin that has to honour it. */

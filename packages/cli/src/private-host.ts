@@ -3,7 +3,7 @@ import { createHost, type Host, type HostOptions } from "@holdfast/host";
 import { installResolveHook } from "@holdfast/loader";
 import { HoldfastError, messageOf } from "@holdfast/registry-core";
 import { reportCleanup } from "./cleanup-report.js";
-import { commandPaths } from "./program.js";
+import { reservedPaths } from "./program.js";
 
 const DISPOSER_LIMIT_MS = 5000;
 
@@ -13,7 +13,7 @@ export async function withPrivateHost<T>(
   work: (host: Host) => Promise<T>,
 ): Promise<T> {
   installResolveHook();
-  const reservedCommands = commandPaths();
+  const reservedCommands = reservedPaths();
   const host = await createHost({
     mode: "discovery",
     ownership: "owned",
@@ -28,6 +28,14 @@ export async function withPrivateHost<T>(
   } finally {
     reportCleanup(await host.close({ perDisposerMs: DISPOSER_LIMIT_MS }));
   }
+}
+
+/** Gives the ids of the plugins that did not load. */
+export async function loadEach({ plugins }: Host, ids: string[]): Promise<string[]> {
+  await plugins.discover();
+  const failed: string[] = [];
+  for (const id of ids) await plugins.reload([id]).catch(() => failed.push(id));
+  return failed;
 }
 
 /** Sends what plugins print with `console` to stderr, so that stdout stays valid JSON. */

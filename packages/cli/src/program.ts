@@ -4,7 +4,9 @@ import packageJson from "../package.json" with { type: "json" };
 import type { GenerateOptions } from "./commands/generate.js";
 import type { ServeOptions } from "./commands/serve.js";
 import type { SpeakOptions } from "./commands/speak.js";
+import { example, pluginOption } from "./program-parts.js";
 import type { RemoteOptions } from "./remote.js";
+import { addSandboxCommands, SANDBOX_COMMAND } from "./sandbox/program.js";
 import type { CommonOptions } from "./settings.js";
 
 export interface ProgramOptions {
@@ -14,7 +16,7 @@ export interface ProgramOptions {
 
 export const { version } = packageJson;
 
-export function createProgram(options: ProgramOptions = {}): Command {
+export function createProgram(options: ProgramOptions = {}, { sandbox = true } = {}): Command {
   const program = emptyProgram()
     .description("A plugin host that replaces plugins without dropping a call.")
     .version(version, "--version")
@@ -22,7 +24,8 @@ export function createProgram(options: ProgramOptions = {}): Command {
     .option("--data <dir>", "the data directory (default: .holdfast beside the config)")
     .option("--json", "print JSON")
     .configureHelp({ showGlobalOptions: true });
-  return addBuiltInCommands(example(program, "serve --plugin ./my-plugin --watch"), options);
+  addBuiltInCommands(example(program, "serve --plugin ./my-plugin --watch"), options);
+  return sandbox ? addSandboxCommands(program) : program;
 }
 
 /** Without the common options, which would hide a plugin command's own. */
@@ -30,7 +33,7 @@ export function emptyProgram(): Command {
   return new Command("holdfast").exitOverride();
 }
 
-/** Each command loads its code only when it runs. */
+/** Those whose names no plugin may take. Each loads its code only when it runs. */
 export function addBuiltInCommands(program: Command, { banner }: ProgramOptions = {}): Command {
   example(program.command("serve"), "serve --plugin ./my-plugin --watch")
     .description("run the host")
@@ -190,8 +193,9 @@ export function commandPaths(parent: Command = createProgram()): string[] {
   return paths.length > 0 ? [...paths, "help"] : [];
 }
 
-function example(command: Command, line: string): Command {
-  return command.addHelpText("after", `\nExample:\n  holdfast ${line}`);
+/** The paths that plugins are refused. */
+export function reservedPaths(): string[] {
+  return commandPaths().filter((path) => path.split(" ")[0] !== SANDBOX_COMMAND);
 }
 
 function remote(command: Command, line: string): Command {
@@ -205,9 +209,4 @@ function portOption(description: string): Option {
     if (/^\d+$/.test(text.trim()) && Number(text) <= 65_535) return Number(text);
     throw new InvalidArgumentError("Give a number from 0 to 65535.");
   });
-}
-
-function pluginOption(): Option {
-  const option = new Option("--plugin <path>", "a plugin, or a folder of plugins; repeatable");
-  return option.argParser((path, earlier?: string[]) => [...(earlier ?? []), path]);
 }

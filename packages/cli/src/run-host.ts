@@ -6,7 +6,7 @@ import { watchConfig } from "./config-watch.js";
 import { catchFaults } from "./faults.js";
 import { createLog, sendConsoleTo } from "./log.js";
 import { withProgress } from "./output.js";
-import { commandPaths, version } from "./program.js";
+import { reservedPaths, version } from "./program.js";
 import { announce, runningHosts } from "./running-host.js";
 import { type CommonOptions, settingsOf } from "./settings.js";
 
@@ -33,7 +33,7 @@ export async function runHost(
   const host = await createHost({
     ...settings,
     log: createLog({ json: options.json }),
-    reservedCommands: commandPaths(),
+    reservedCommands: reservedPaths(),
     version,
   });
 

@@ -73,13 +73,16 @@ function notesOn(result: SandboxExecResult, timeoutSeconds: number): string[] {
   if (result.outcome === "exited") {
     return result.exitCode === 0 ? [] : [`[The command exited with code ${result.exitCode}.]`];
   }
-  const ending =
-    result.outcome === "transport-failed"
-      ? `[The sandbox failed, so the command's result is unknown: ${result.cause}]`
-      : result.outcome === "timed-out"
-        ? `[The command timed out after ${timeoutSeconds} s.]`
-        : "[The command was cancelled.]";
+  const ending = endingOf(result, timeoutSeconds);
   if (result.stopConfirmed) return [ending];
   const reason = result.stopFailure ? `: ${result.stopFailure}` : ".";
   return [ending, `[It may still be running, since its end could not be confirmed${reason}]`];
+}
+
+function endingOf(result: SandboxExecResult, timeoutSeconds: number): string {
+  if (result.outcome === "transport-failed") {
+    return `[The sandbox failed, so the command's result is unknown: ${result.cause}]`;
+  }
+  if (result.outcome === "timed-out") return `[The command timed out after ${timeoutSeconds} s.]`;
+  return "[The command was cancelled.]";
 }

@@ -23,8 +23,8 @@ export function pageOf(text: string, offset = 1, limit = MAX_LINES): Page {
     if (!fits && shown) continue;
     shown += fits ? line : line.slice(0, MAX_CHARACTERS).replace(/\p{Surrogate}$/u, "");
     lastShown = totalLines;
-    if (!fits)
-      cutNote = `\n[Line ${totalLines} is cut: it has ${line.length} characters. Use exec to see the rest.]`;
+    if (fits) continue;
+    cutNote = `\n[Line ${totalLines} is cut: it has ${line.length} characters. Use exec for more.]`;
   }
 
   if (offset > Math.max(totalLines, 1)) {

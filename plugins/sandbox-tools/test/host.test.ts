@@ -51,6 +51,22 @@ test("with sandboxing off the plugin is not loaded, and its names are free", asy
   expect(await use("exec", {})).toBe("mine");
 });
 
+test("with sandboxing off, a factory's tool takes any session key", async () => {
+  const factory = `api.registerTool(({ sandboxed }) => (
+    { name: "probe", description: "Mine.", parameters: {}, execute: () => String(sandboxed) }
+  ));`;
+  const files = pluginFiles("own", factory, { contracts: { tools: ["probe"] } });
+  const { use } = await started({ mode: "off" }, files);
+  expect(await use("probe", {}, { agentId: "My Agent", sessionKey: "agent:a:x" })).toBe("false");
+});
+
+test("another plugin's tool of the same name displaces only that one", async () => {
+  const { host, use } = await started({ mode: "all" }, ownTool("read"));
+  expect(await use("read", {})).toBe("mine");
+  expect(await use("exec", { command: "pwd" })).toBe("/workspace");
+  expect(host.registry.status("sandbox-tools").diagnostics).toMatchObject([{ code: "NAME_TAKEN" }]);
+});
+
 test("a session that the mode leaves out has no tools, and runs nothing", async () => {
   const { dir, invoke, toolsOf } = await started({ mode: "non-main" });
   expect(await toolsOf("main")).toEqual([]);
@@ -86,7 +102,7 @@ test("SB-46 a model writes, runs and reads, past a policy that blocks and one th
   const { runId } = await host.gateway.call("chat.send", message);
   await eventually(() => expect(host.agentHooks.listApprovals()).toHaveLength(1));
   expect(existsSync(join(workspace, "out.txt"))).toBe(false);
-  await host.agentHooks.resolveApproval(host.agentHooks.listApprovals()[0].id, "allow-once");
+  host.agentHooks.resolveApproval(host.agentHooks.listApprovals()[0].id, "allow-once");
 
   expect(await host.gateway.call("agent.wait", { runId })).toMatchObject({ text: "done" });
   const results = model.requests.at(-1).messages.filter(({ role }) => role === "tool");
