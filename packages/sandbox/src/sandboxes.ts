@@ -137,8 +137,10 @@ export class Sandboxes {
   /** Ends every command, and gives up this process's leases. */
   async stop(): Promise<void> {
     await Promise.all([...this.#open].map((sandbox) => sandbox.close()));
+    // Also before the wait, so that a backend which never answers leaves no timer running.
+    await this.#warm.coolAll();
     await Promise.allSettled([...this.#working, this.#pruner.sweeping]);
-    await Promise.all([...this.#warm.all].map((runtime) => runtime.cool()));
+    await this.#warm.coolAll();
   }
 
   async #removeEach(

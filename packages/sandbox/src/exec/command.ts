@@ -72,9 +72,9 @@ export class Command {
     const abort = (): void => this.stop("aborted");
     const cancelTimer =
       timeoutMs && this.#site.registry.clock.after(timeoutMs, () => this.stop("timed-out"));
-    const sinks = [stdout, stderr].filter((sink) => sink !== undefined);
+    const sinks = [...new Set([stdout, stderr])].filter((sink) => sink !== undefined);
     const source = stdin instanceof Readable ? stdin : undefined;
-    if (signal?.aborted) abort();
+    if (signal?.aborted || sinks.some((sink) => sink.destroyed)) abort();
     signal?.addEventListener("abort", abort);
     source?.on("error", abort);
     for (const sink of sinks) sink.on("error", abort).on("close", abort);

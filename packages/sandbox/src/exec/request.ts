@@ -17,8 +17,9 @@ export function checkRequest(request: SandboxExecRequest): void {
       const remedy = "Use letters, digits and underscores, and do not start with a digit.";
       throw invalidRequest("env", `${JSON.stringify(name)} cannot name a variable.`, remedy);
     }
-    if (!isText(value))
+    if (!isText(value)) {
       throw invalidRequest("env", `The value of ${name} must be text without NUL.`);
+    }
   }
   if (!(timeoutMs > 0)) throw invalidRequest("timeoutMs", "timeoutMs must be more than 0.");
   if (terminal && ![terminal.cols, terminal.rows].every((it) => Number.isInteger(it) && it > 0)) {

@@ -106,8 +106,9 @@ export async function updateRow(env: Environment, update: RowUpdate): Promise<Ro
     if (!row) return before;
     const writes = [putRow(key, row), ...(also?.(before) ?? [])];
     if (!(await fence.commit([{ key, version }], writes)).ok) continue;
-    if (row.state !== before?.state || row.removalError !== before.removalError)
+    if (row.state !== before?.state || row.removalError !== before.removalError) {
       announce(env, row, row.state);
+    }
     return row;
   }
 }

@@ -99,6 +99,10 @@ export class WarmRuntimes {
     return provisioning;
   }
 
+  async coolAll(): Promise<void> {
+    await Promise.all([...this.all].map((runtime) => runtime.cool()));
+  }
+
   of({ reservation }: Row): WarmRuntime[] {
     return [...this.all].filter(({ provisioned }) => provisioned.row.reservation === reservation);
   }
