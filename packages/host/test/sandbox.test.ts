@@ -1,3 +1,4 @@
+import { resolveSandboxConfig } from "@holdfast/sandbox";
 import { expect, test } from "vitest";
 import { tempDir } from "../../../test-support/files.js";
 import { needProgram } from "../../../test-support/programs.js";
@@ -18,6 +19,17 @@ test.for([
   ["agents.list.0", { list: [{ sandbox: { mode: "all" } }] }],
 ])("a sandbox block that would not apply is refused: %s", async ([message, agents]) => {
   await expect(testHost(tempDir(), { config: { agents } })).rejects.toThrow(message);
+});
+
+test("OpenClaw's setup lines and secret references load, and only ssh refuses the latter", async () => {
+  const ssh = { identityData: { source: "env", id: "KEY" } };
+  const config = {
+    agents: { defaults: { sandbox: { ssh, docker: { setupCommand: ["a", "b"] } } } },
+  };
+  const host = await testHost(tempDir(), { config });
+  const { docker } = resolveSandboxConfig(host.registry.config, "main", { workspaceRoot: "/" });
+  expect(docker.setupCommand).toBe("a\nb");
+  await expect(host.sandbox.open({ backend: "ssh" })).rejects.toThrow("use identityFile");
 });
 
 test("a client lists and recreates the runtime that a command made", async (context) => {

@@ -5,6 +5,8 @@ const TEXTS = { type: "array", items: TEXT };
 const FLAG = { type: "boolean" };
 const ABSOLUTE = { type: "string", pattern: "^/" };
 const SIZE = { type: ["string", "number"] };
+/** An object is a reference to a secret, which only the use of the ssh backend refuses. */
+const INLINE = { type: ["string", "object"], pattern: "\\S" };
 const LIMIT = { type: "number", minimum: 0, description: "0 turns the limit off." };
 
 function only(properties: Record<string, object>): object {
@@ -20,9 +22,9 @@ const SSH = only({
   identityFile: TEXT,
   certificateFile: TEXT,
   knownHostsFile: TEXT,
-  identityData: TEXT,
-  certificateData: TEXT,
-  knownHostsData: TEXT,
+  identityData: INLINE,
+  certificateData: INLINE,
+  knownHostsData: INLINE,
 });
 
 const ULIMIT = {
@@ -40,7 +42,7 @@ const DOCKER = only({
   capDrop: TEXTS,
   user: TEXT,
   env: { type: "object", additionalProperties: { type: "string" } },
-  setupCommand: { type: "string" },
+  setupCommand: { type: ["string", "array"], items: { type: "string" } },
   pidsLimit: { type: "integer" },
   memory: SIZE,
   memorySwap: SIZE,

@@ -1,6 +1,12 @@
 import { homedir } from "node:os";
 import { resolve } from "node:path";
-import { type HostConfig, isPlainObject, type Secrets, valueAt } from "@holdfast/registry-core";
+import {
+  HoldfastError,
+  type HostConfig,
+  isPlainObject,
+  type Secrets,
+  valueAt,
+} from "@holdfast/registry-core";
 import type { SandboxConfig, SandboxDockerConfig, SandboxSshConfig } from "./types/config.js";
 
 /** A `sandbox` block as it is written. */
@@ -68,6 +74,7 @@ function dockerConfig(
   common: Partial<SandboxDockerConfig>,
   own: Partial<SandboxDockerConfig>,
 ): SandboxDockerConfig {
+  const setupLines = [own.setupCommand ?? common.setupCommand ?? []].flat();
   return {
     image: "debian:stable-slim",
     containerPrefix: "holdfast-sbx-",
@@ -78,6 +85,7 @@ function dockerConfig(
     capDrop: ["ALL"],
     ...common,
     ...own,
+    setupCommand: setupLines.join("\n") || undefined,
     ...(common.env && own.env && { env: { ...common.env, ...own.env } }),
     ...(common.ulimits && own.ulimits && { ulimits: { ...common.ulimits, ...own.ulimits } }),
     ...(common.binds && own.binds && { binds: [...common.binds, ...own.binds] }),
@@ -91,10 +99,19 @@ function hostPath(path: string, baseDir: string): string {
   );
 }
 
+export function refuseSecretReferences({ ssh }: SandboxConfig): void {
+  const name = SSH_FILES.find((it) => isPlainObject(ssh[`${it}Data`]));
+  if (!name) return;
+  const problem = `sandbox.ssh.${name}Data is a reference to a secret, which Holdfast cannot follow.`;
+  const remedy = `Write "\${NAME}" to take it from the environment, or use ${name}File.`;
+  throw new HoldfastError("SANDBOX_CONFIG_INVALID", problem, { field: `ssh.${name}Data`, remedy });
+}
+
 /** Keeps the private keys that are written in the config out of logs and errors. */
 export function concealSandboxKeys(hostConfig: HostConfig, secrets: Secrets): void {
   const blocks = [defaultSettings(hostConfig), ...agentSettings(hostConfig).map(([, it]) => it)];
   for (const key of blocks.flatMap(({ ssh }) => ssh?.identityData ?? [])) {
+    if (typeof key !== "string") continue;
     secrets.add(key.trim());
     // A message may quote one line of it, or give it with other line ends.
     for (const line of key.match(/[A-Za-z0-9+/=]{32,}/g) ?? []) secrets.add(line);

@@ -22,7 +22,7 @@ import { builtIns } from "./registrations/built-ins.js";
 import { backendRegistrar } from "./registrations/register.js";
 import { BackendTable } from "./registrations/table.js";
 import type { Sandboxes } from "./sandboxes.js";
-import { isSandboxed, sessionOf } from "./sessions.js";
+import { isSandboxed } from "./sessions.js";
 import type { SandboxConfig } from "./types/config.js";
 import type {
   Sandbox,
@@ -80,10 +80,7 @@ function setUp(
 
   const service: SandboxService = {
     ...backends.lookups(),
-    isSandboxed(ref) {
-      const session = sessionOf(ref);
-      return isSandboxed(session, env.configOf(session.agentId));
-    },
+    isSandboxed: (session = {}) => isSandboxed(session, (agentId) => env.configOf(agentId).mode),
     open: async (request = {}) => (await sandboxes()).open(request),
     list: async (call = {}) => (await sandboxes()).list(call),
     recreate: async (which, call = {}) => (await sandboxes()).recreate(which, call),

@@ -1,5 +1,6 @@
 import { resolve } from "node:path";
 import { type Call, messageOf } from "@holdfast/registry-core";
+import { refuseSecretReferences } from "./config.js";
 import type { Environment } from "./environment.js";
 import { Turnstile } from "./exec/turnstile.js";
 import { openSandbox } from "./open-sandbox.js";
@@ -49,6 +50,7 @@ export class Sandboxes {
     const session = sessionOf(request);
     const cfg = this.#env.configOf(session.agentId);
     cfg.backend = request.backend?.trim().toLowerCase() ?? cfg.backend;
+    if (cfg.backend === "ssh") refuseSecretReferences(cfg);
     const scopeKey = scopeKeyOf(session, cfg.scope);
     const agentWorkspaceDir = resolve(request.workspaceDir ?? options.workspaceDir);
 

@@ -1,5 +1,5 @@
 import { invalidRequest } from "./errors.js";
-import type { SandboxConfig, SandboxScope } from "./types/config.js";
+import type { SandboxMode, SandboxScope } from "./types/config.js";
 import type { SandboxSessionRef } from "./types/service.js";
 
 const FULL_KEY = /^agent:([a-z0-9][a-z0-9_-]{0,63}):./s;
@@ -31,10 +31,23 @@ export function scopeKeyOf({ sessionKey, agentId }: Session, scope: SandboxScope
   return scope === "agent" ? `agent:${agentId}` : sessionKey;
 }
 
-export function isSandboxed({ sessionKey, agentId }: Session, { mode }: SandboxConfig): boolean {
-  return mode === "non-main" ? sessionKey !== `agent:${agentId}:main` : mode !== "off";
+/**
+ * Every tool call asks, so it refuses no key. If the key and the id name different agents,
+ * either one's mode is enough.
+ */
+export function isSandboxed(
+  { sessionKey, agentId }: SandboxSessionRef,
+  modeOf: (agentId: string) => SandboxMode,
+): boolean {
+  const key = fold(sessionKey) ?? "main";
+  const owner = /^agent:([^:]+):/.exec(key)?.[1];
+  const agent = fold(agentId) ?? owner ?? "main";
+  return [agent, owner ?? agent].some((id) => {
+    const mode = modeOf(id);
+    return mode === "non-main" ? key !== "main" && key !== `agent:${id}:main` : mode !== "off";
+  });
 }
 
 function fold(text: string | undefined): string | undefined {
-  return text?.trim().toLowerCase().normalize("NFC") || undefined;
+  return (typeof text === "string" && text.trim().toLowerCase().normalize("NFC")) || undefined;
 }

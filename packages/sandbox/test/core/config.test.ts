@@ -52,9 +52,12 @@ test("the mode decides which sessions are sandboxed", async () => {
   const answers = keys.map((sessionKey) => service.isSandboxed({ sessionKey }));
   expect(answers).toEqual([false, false, true, true, false]);
   expect(service.isSandboxed({ agentId: "all" })).toBe(true);
-  expect(() => service.isSandboxed({ sessionKey: "agent:all:x", agentId: "off" })).toThrow(
-    "different agents",
-  );
+
+  const mixed = { sessionKey: "agent:all:x", agentId: "off" };
+  expect(service.isSandboxed(mixed)).toBe(true);
+  expect(service.isSandboxed({ sessionKey: "agent:off:x", agentId: "off" })).toBe(false);
+  expect(service.isSandboxed({ agentId: "Not an id" })).toBe(false);
+  await expect(service.open(mixed)).rejects.toThrow("different agents");
 });
 
 test("an inline key is kept out of the log, whole or by the line", async () => {
