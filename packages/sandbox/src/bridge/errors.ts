@@ -11,6 +11,7 @@ const EXPLANATIONS: Record<string, [code: string, problem: string]> = {
   ENOTDIR: ["SANDBOX_FILE_FAILED", "a part of the path is not a directory"],
   ENOTEMPTY: ["SANDBOX_FILE_FAILED", "the directory is not empty"],
   ENAMETOOLONG: ["SANDBOX_FILE_FAILED", "the name is too long"],
+  ERANGE: ["SANDBOX_FILE_FAILED", "its directories are nested too deeply"],
   EACCES: ["SANDBOX_FILE_FAILED", "permission is denied"],
   EROFS: ["SANDBOX_FILE_FAILED", "the file system is read-only"],
   ENOSPC: ["SANDBOX_DISK_FULL", "the sandbox's disk is full"],

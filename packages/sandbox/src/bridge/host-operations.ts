@@ -4,7 +4,7 @@ import * as fs from "node:fs/promises";
 import { abortError } from "../shell/run-process.js";
 import type { SandboxFsStat } from "../types/bridge.js";
 import { atEntry, closing, enter, entryIn, ignore, openDirectory } from "./directory.js";
-import { errnoError, type FileOperations, type Place } from "./operations.js";
+import { errnoError, type FileOperations, MAX_REMOVAL_DEPTH, type Place } from "./operations.js";
 
 const { O_RDONLY, O_NOFOLLOW, O_NONBLOCK, O_NOCTTY } = constants;
 const PERMISSIONS = 0o777;
@@ -126,13 +126,19 @@ function publish(place: Place, publication: Publication): Promise<void> {
   return atEntry(place, replace, mkdir);
 }
 
-async function remove(entry: Buffer, recursive: boolean, signal?: AbortSignal): Promise<void> {
+async function remove(
+  entry: Buffer,
+  recursive: boolean,
+  signal?: AbortSignal,
+  depth = 1,
+): Promise<void> {
   if (signal?.aborted) throw abortError(signal);
   if (!(await fs.lstat(entry)).isDirectory()) return fs.unlink(entry);
+  if (depth > MAX_REMOVAL_DEPTH) throw errnoError("ERANGE");
   if (recursive) {
     await closing(await enter(entry), async (directory) => {
       for (const name of await fs.readdir(entryIn(directory, "."), { encoding: "buffer" })) {
-        await remove(entryIn(directory, name), true, signal).catch(ignore("ENOENT"));
+        await remove(entryIn(directory, name), true, signal, depth + 1).catch(ignore("ENOENT"));
       }
     });
   }

@@ -1,5 +1,8 @@
 import type { SandboxFsStat } from "../types/bridge.js";
 
+/** A recursive removal holds a descriptor for each level, and fails with `ERANGE` past this. */
+export const MAX_REMOVAL_DEPTH = 256;
+
 /** A path, as the names to walk from a mount's directory. No name is `.` or `..`. */
 export interface Place {
   root: string;

@@ -1,6 +1,6 @@
-import { HoldfastError } from "@holdfast/registry-core";
+import { HoldfastError, messageOf } from "@holdfast/registry-core";
 import type { SandboxBackendHandle } from "../types/backend.js";
-import { errnoError, type FileOperations } from "./operations.js";
+import { errnoError, errnoOf, type FileOperations } from "./operations.js";
 import { REMOTE_PROGRAM } from "./remote-program.js";
 
 // -I keeps Python from importing a `json.py` that lies in the workspace.
@@ -18,6 +18,9 @@ export function remoteOperations(
       stdin,
       signal,
       allowFailure: true,
+    }).catch((cause: unknown) => {
+      // The transport's own ENOENT must not pass for the file's.
+      throw errnoOf(cause) ? operationFailed(messageOf(cause), cause) : cause;
     });
     if (code === 0) return stdout;
     throw failureOf(code, stderr.toString().trim());
@@ -49,6 +52,9 @@ function failureOf(code: number, stderr: string): Error {
       details: { program: "python3" },
     });
   }
-  const reason = stderr || `exit code ${code}`;
-  return new HoldfastError("SANDBOX_FILE_FAILED", `A file operation failed: ${reason}`);
+  return operationFailed(stderr || `exit code ${code}`);
+}
+
+function operationFailed(reason: string, cause?: unknown): Error {
+  return new HoldfastError("SANDBOX_FILE_FAILED", `A file operation failed: ${reason}`, { cause });
 }

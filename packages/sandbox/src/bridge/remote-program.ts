@@ -1,3 +1,5 @@
+import { MAX_REMOVAL_DEPTH } from "./operations.js";
+
 /**
  * `FileOperations` for a runtime with Python 3. It takes one request as JSON in its argument and
  * file contents on stdin, and exits at once, so it leaves its descriptors for the system to close.
@@ -100,14 +102,16 @@ def publish(place, chunks, mkdir, exclusive=False, mode=0o666):
             pass
 
 
-def remove_entry(parent, name, recursive):
+def remove_entry(parent, name, recursive, depth=1):
     if not stat.S_ISDIR(os.lstat(name, dir_fd=parent).st_mode):
         return os.unlink(name, dir_fd=parent)
+    if depth > ${MAX_REMOVAL_DEPTH}:
+        raise failure(errno.ERANGE)
     if recursive:
         directory = enter(parent, name)
         for child in os.listdir(directory):
             try:
-                remove_entry(directory, child, True)
+                remove_entry(directory, child, True, depth + 1)
             except FileNotFoundError:
                 pass
         os.close(directory)

@@ -49,7 +49,7 @@ function setUp(kind: string, workspaceAccess: SandboxWorkspaceAccess = "rw", run
     at: (path: string) => join(workspace, path),
     prepare: (script: string) => execFileSync("sh", ["-ec", script], { cwd: workspace }),
     text: async (filePath: string) => String(await bridge.readFile({ filePath })),
-    expectOutsideUntouched() {
+    expectOutsideUntouched: () => {
       expect(fs.readdirSync(outside)).toEqual(["secret"]);
       expect(fs.readFileSync(join(outside, "secret"), "utf8")).toBe("secret");
     },
@@ -265,6 +265,14 @@ while True: exchange()`;
     expect(await text(filePath)).toBe("kept");
   });
 
+  test("a removal stops at 256 levels of directories", async () => {
+    const { bridge, at } = setUp(kind);
+    fs.mkdirSync(at("d/".repeat(257)), { recursive: true });
+    await expect(bridge.remove({ filePath: "d", recursive: true })).rejects.toThrow("too deeply");
+    await bridge.remove({ filePath: "d/d", recursive: true });
+    expect(fs.readdirSync(at("d"))).toEqual([]);
+  });
+
   test("an aborted call changes nothing", async () => {
     const { bridge, at } = setUp(kind);
     const write = bridge.writeFile({ filePath: "a/b", data: "x", signal: AbortSignal.abort() });
@@ -281,6 +289,12 @@ test("a connection lost in the middle of a write leaves the old file", async () 
   await expect(bridge.writeFile({ filePath: "file", data: "newer" })).rejects.toThrow("EPIPE");
   expect(await text("file")).toBe("old");
   expect(fs.readdirSync(at("."))).toEqual(["file"]);
+});
+
+test("a transport that is missing is not taken for a missing file", async () => {
+  const missing = Object.assign(new Error("spawn provider ENOENT"), { code: "ENOENT" });
+  const { bridge } = setUp("remote", "rw", () => Promise.reject(missing));
+  await expect(bridge.stat({ filePath: "file" })).rejects.toThrow("spawn provider");
 });
 
 test("a runtime without python3 is told so", async () => {

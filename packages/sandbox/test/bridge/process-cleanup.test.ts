@@ -12,7 +12,7 @@ function prepare({ ownSession = false } = {}) {
   return {
     cleanup,
     leftovers: () => readdirSync("/tmp").filter((name) => name.includes(env.HOLDFAST_EXEC_ID!)),
-    start(command: string) {
+    start: (command: string) => {
       const args = ["-c", stoppableCommand(command, env)];
       const child = spawn("/bin/sh", args, { env, stdio: "ignore", detached: ownSession });
       onTestFinished(() => void child.kill("SIGKILL"));
