@@ -1,11 +1,15 @@
-/** The first segments of the dashboard's own addresses. No tab's slug can take one. */
+/** The first segments of the dashboard's own addresses. */
 export const NATIVE_SEGMENTS = [
   "chat",
   "dashboard",
   "schedule",
   "media",
+  "sandboxes",
   "plugins",
   "plugin",
 ] as const;
 
 export type NativeSegment = (typeof NATIVE_SEGMENTS)[number];
+
+/** Tabs could have these slugs before the pages came, so a tab keeps one and the page makes way. */
+export const YIELDING_SEGMENTS: readonly string[] = ["sandboxes"] satisfies NativeSegment[];

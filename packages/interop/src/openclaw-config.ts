@@ -1,4 +1,10 @@
-import { AGENTS, HARMLESS, READ_OF_AN_AGENT, SAFEGUARDS } from "./openclaw-settings.js";
+import {
+  AGENTS,
+  DEFAULTS_AND_AGENTS,
+  HARMLESS,
+  READ_OF_AN_AGENT,
+  SAFEGUARDS,
+} from "./openclaw-settings.js";
 
 /** A setting of OpenClaw's that Holdfast does not have. */
 export interface ForeignSetting {
@@ -18,9 +24,11 @@ export interface Found {
 /** Those to ignore can be deleted in any order, since none lies inside another. */
 export function openclawSettingsIn(config: object): ForeignSetting[] {
   const harmless = [...HARMLESS.flatMap((field) => findAll(config, field)), ...unreadIn(config)];
+  const modes = DEFAULTS_AND_AGENTS.flatMap((agent) => findAll(config, `${agent}.sandbox.mode`));
+  const host = { hasSandboxOn: modes.some(({ value }) => value !== "off") };
   const guarding = SAFEGUARDS.flatMap(({ field, instead, isMet }) =>
     findAll(config, field).flatMap((found) => {
-      if (!isMet?.(found.value)) return { ...settingOf(found), instead };
+      if (!isMet?.(found.value, host)) return { ...settingOf(found), instead };
       return harmless.some((outer) => isWithin(found, outer)) ? [] : settingOf(found);
     }),
   );

@@ -5,7 +5,7 @@ const PROVIDER = "models.providers.*";
 const MODEL = `${PROVIDER}.models.*`;
 /** Earlier releases of OpenClaw keep their agents in `list`. */
 export const AGENTS: readonly string[] = ["agents.entries.*", "agents.list.*"];
-const DEFAULTS_AND_AGENTS = ["agents.defaults", ...AGENTS];
+export const DEFAULTS_AND_AGENTS: readonly string[] = ["agents.defaults", ...AGENTS];
 
 /** All that Holdfast reads of an agent. Its other keys are harmless, unless they are safeguards. */
 export const READ_OF_AN_AGENT: readonly string[] = ["id", "sandbox"];
@@ -71,7 +71,7 @@ export interface Safeguard {
   /** What to do, as a phrase. */
   instead: string;
   /** Whether this value asks for nothing that Holdfast does not do anyway. */
-  isMet?: (value: unknown) => boolean;
+  isMet?: (value: unknown, host: { hasSandboxOn: boolean }) => boolean;
 }
 
 const BLOCK_TOOLS = "remove it, and block tools with a trusted policy or plugins.deny";
@@ -107,7 +107,11 @@ export const SAFEGUARDS: readonly Safeguard[] = [
   { field: "tools.profile", instead: BLOCK_TOOLS, isMet: (profile) => profile === "full" },
 
   ...DEFAULTS_AND_AGENTS.flatMap((agent): Safeguard[] => [
-    { field: `${agent}.sandbox.perSession`, instead: 'set scope to "session" or "shared"' },
+    {
+      field: `${agent}.sandbox.perSession`,
+      instead: 'set scope to "session" or "shared"',
+      isMet: (_value, { hasSandboxOn }) => !hasSandboxOn,
+    },
     { field: `${agent}.tools`, instead: BLOCK_TOOLS, isMet: restrictsNoTool },
     {
       field: `${agent}.modelPolicy`,

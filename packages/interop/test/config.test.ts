@@ -41,6 +41,7 @@ test.each([
     "agents.entries.main.sandbox.docker.dangerouslyAllowExternalBindSources",
   ],
   [{ agents: { list: [{ id: "a", name: "A", sandbox: {} }] } }, "agents.list.0.name"],
+  [defaults({ sandbox: { mode: "off", perSession: true } }), "agents.defaults.sandbox.perSession"],
   [{ tools: { sandbox: { tools: { deny: [] } } } }, "tools.sandbox"],
   [defaults({ modelPolicy: { allow: [] } }), "agents.defaults.modelPolicy"],
   [
@@ -54,7 +55,7 @@ test.each([
 });
 
 test.each([
-  [defaults({ sandbox: { perSession: true } }), "agents.defaults.sandbox.perSession"],
+  [defaults({ sandbox: { mode: "all", perSession: true } }), "agents.defaults.sandbox.perSession"],
   [{ tools: { sandbox: { tools: { deny: ["write"] } } } }, "tools.sandbox"],
   [{ tools: { sandbox: { tools: { allow: ["read"] } } } }, "tools.sandbox"],
   [{ tools: { exec: { ask: "always" } } }, "tools.exec"],
@@ -105,6 +106,7 @@ test.each([
     const logged = [];
     const log = (level, message) => logged.push([level, message]);
     testRegistry({ contracts: [interopContract()], config: { agents }, log });
-    expect(logged).toEqual(field ? [["warn", expect.stringContaining(`without ${field}.`)]] : []);
+    const named = logged.map(([level, message]) => [level, /without (\S+)\./.exec(message)[1]]);
+    expect(named).toEqual(field ? [["warn", field]] : []);
   },
 );

@@ -1,5 +1,6 @@
 import {
   CalendarClock,
+  Container,
   type IconNode,
   Images,
   LayoutDashboard,
@@ -52,6 +53,14 @@ export const PAGES: readonly PageEntry[] = [
     group: "agent",
     method: "media.tasks.list",
     load: () => import("./media/page.js"),
+  },
+  {
+    segment: "sandboxes",
+    label: "Sandboxes",
+    icon: Container,
+    group: "agent",
+    method: "sandbox.list",
+    load: () => import("./sandboxes/page.js"),
   },
   {
     segment: "plugins",

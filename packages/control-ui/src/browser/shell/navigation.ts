@@ -1,7 +1,7 @@
 import type { IconNode } from "lucide";
 import { app } from "../app.js";
 import { loadPluginTab, type PageEntry, PAGES } from "../pages/index.js";
-import { tabAt, tabHref } from "../pages/plugin-tab/addresses.js";
+import { isYieldedToTab, tabAt, tabHref } from "../pages/plugin-tab/addresses.js";
 import type { Route } from "../router.js";
 import { tabIcon } from "./tab-icons.js";
 
@@ -17,13 +17,20 @@ function offeredPages(): PageEntry[] {
   return PAGES.filter(({ method }) => app.gateway.hello?.features.methods.includes(method));
 }
 
+function offeredPageAt({ segments: [first = "", ...below] }: Route): PageEntry | undefined {
+  if (below.length === 0 && isYieldedToTab(first)) return undefined;
+  return offeredPages().find(({ segment }) => segment === first);
+}
+
 /** The dashboard's own pages, and then the plugins' tabs in the host's order. */
 export function navigationEntries(): NavigationEntry[] {
   const { router, capabilities } = app;
   const currentTab = tabAt(router.route);
+  const currentPage = offeredPageAt(router.route);
   const pages = offeredPages().map(({ segment, label, icon, group }) => {
-    const isCurrent = segment === router.route.segments[0];
-    return { label, icon, group, href: router.href(`/${segment}`), isCurrent };
+    // A slug is one segment, so no tab can have the longer address.
+    const href = router.href(isYieldedToTab(segment) ? `/${segment}/host` : `/${segment}`);
+    return { label, icon, group, href, isCurrent: segment === currentPage?.segment };
   });
   const tabs = capabilities.controlUiTabs.map((tab) => ({
     label: tab.label,
@@ -37,8 +44,8 @@ export function navigationEntries(): NavigationEntry[] {
 }
 
 /** The tab page also says when there is nothing at an address. */
-export function pageAt({ segments }: Route): PageEntry["load"] {
-  return offeredPages().find(({ segment }) => segment === segments[0])?.load ?? loadPluginTab;
+export function pageAt(route: Route): PageEntry["load"] {
+  return offeredPageAt(route)?.load ?? loadPluginTab;
 }
 
 /** Opens links to the dashboard's pages without loading the document again. */

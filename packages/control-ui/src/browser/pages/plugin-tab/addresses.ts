@@ -1,5 +1,5 @@
 import type { ControlUiTab } from "@holdfast/control-ui-descriptors/browser";
-import { NATIVE_SEGMENTS } from "../../../segments.js";
+import { NATIVE_SEGMENTS, YIELDING_SEGMENTS } from "../../../segments.js";
 import { app } from "../../app.js";
 import type { Route } from "../../router.js";
 
@@ -28,8 +28,15 @@ export function betterHref(route: Route): string | undefined {
   return tabHref(tab) + (kept.size > 0 ? `?${kept}` : "") + route.hash;
 }
 
-/** The dashboard's page that a tab is placed on, or its slug unless a page has that name. */
+/** Whether a tab has the slug that a page of the dashboard would otherwise be at. */
+export function isYieldedToTab(segment: string): boolean {
+  const { controlUiTabs } = app.capabilities;
+  return YIELDING_SEGMENTS.includes(segment) && controlUiTabs.some(({ slug }) => slug === segment);
+}
+
+/** The dashboard's page that a tab is placed on, or its slug unless a page keeps that name. */
 function ownSegment({ placement, slug }: ControlUiTab): string | undefined {
   const placed = NATIVE_SEGMENTS.find((it) => it !== GENERIC && placement === `route:${it}`);
-  return placed ?? (NATIVE_SEGMENTS.some((it) => it === slug) ? undefined : slug);
+  const isKept = NATIVE_SEGMENTS.some((it) => it === slug && !YIELDING_SEGMENTS.includes(it));
+  return placed ?? (isKept ? undefined : slug);
 }
