@@ -1,7 +1,15 @@
 import { createRequire } from "node:module";
 import { dirname } from "node:path";
 
-const IDS = ["github", "media-tools", "openai", "comfyui", "local-speech", "sandbox-tools"];
+const IDS = [
+  "github",
+  "media-tools",
+  "openai",
+  "comfyui",
+  "local-speech",
+  "sandbox-tools",
+  "crabbox",
+];
 
 /** The folders of the plugins that come with the host, in load order. */
 export function bundledPluginPaths(): string[] {
