@@ -7,7 +7,12 @@ import {
   type Secrets,
   valueAt,
 } from "@holdfast/registry-core";
-import type { SandboxConfig, SandboxDockerConfig, SandboxSshConfig } from "./types/config.js";
+import type {
+  SandboxConfig,
+  SandboxDockerConfig,
+  SandboxMode,
+  SandboxSshConfig,
+} from "./types/config.js";
 
 /** A `sandbox` block as it is written. */
 export interface SandboxSettings extends Partial<Omit<SandboxConfig, "prune" | "ssh" | "docker">> {
@@ -97,6 +102,13 @@ function hostPath(path: string, baseDir: string): string {
     baseDir,
     path.replace(/^~(?=\/|$)/, () => homedir()),
   );
+}
+
+/** For the path of every tool call, which needs no other setting. */
+export function modesOf(hostConfig: HostConfig): (agentId: string) => SandboxMode {
+  const common = defaultSettings(hostConfig).mode ?? "off";
+  const own = new Map(agentSettings(hostConfig).toReversed());
+  return (agentId) => own.get(agentId)?.mode ?? common;
 }
 
 export function refuseSecretReferences({ ssh }: SandboxConfig): void {

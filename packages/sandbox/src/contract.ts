@@ -12,7 +12,7 @@ import {
   type Registry,
   storePort,
 } from "@holdfast/registry-core";
-import { concealSandboxKeys, resolveSandboxConfig } from "./config.js";
+import { concealSandboxKeys, modesOf, resolveSandboxConfig } from "./config.js";
 import { CONFIG_SCHEMA } from "./config-schema.js";
 import type { Environment, SandboxOptions } from "./environment.js";
 import { hostClosing } from "./errors.js";
@@ -78,9 +78,10 @@ function setUp(
     return (loading ??= import("./sandboxes.js").then((module) => new module.Sandboxes(env)));
   }
 
+  const modes = registry.derive(() => modesOf(registry.config));
   const service: SandboxService = {
     ...backends.lookups(),
-    isSandboxed: (session = {}) => isSandboxed(session, (agentId) => env.configOf(agentId).mode),
+    isSandboxed: (session = {}) => isSandboxed(session, modes()),
     open: async (request = {}) => (await sandboxes()).open(request),
     list: async (call = {}) => (await sandboxes()).list(call),
     recreate: async (which, call = {}) => (await sandboxes()).recreate(which, call),
