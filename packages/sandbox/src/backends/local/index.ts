@@ -82,15 +82,19 @@ async function createHandle(
           ? (await failureToStart(workdir))?.message
           : undefined,
     }),
-    async runShellCommand({ script, args, ...options }) {
+    async runShellCommand({ script, args, signal, ...options }) {
       assertRuntimeCurrent();
       const cleanup = prepareProcessCleanup({});
       const transport = launch(bubblewrap, { script, args, workdir: WORKDIR, env: cleanup.env });
+      // Listening ahead of `runProcess`, the stop sees the processes before they lose their marks.
+      let stopped: Promise<void> | undefined;
+      const stop = (): void => void (stopped = cleanup.terminate()).catch(() => {});
+      signal?.addEventListener("abort", stop, { once: true });
       try {
-        return await runProcess({ ...transport, ...options });
-      } catch (error) {
-        if (options.signal?.aborted) await cleanup.terminate();
-        throw error;
+        return await runProcess({ ...transport, ...options, signal });
+      } finally {
+        signal?.removeEventListener("abort", stop);
+        await stopped;
       }
     },
   };

@@ -7,6 +7,7 @@ import type { SandboxProcessCleanup } from "../../types/backend.js";
 
 const STOP_TIMEOUT_MS = 10_000;
 const POLL_MS = 5;
+const PF_EXITING = 4;
 
 interface Process {
   pid: number;
@@ -14,6 +15,9 @@ interface Process {
   /** Differs from that of a later process with the same number. */
   identity: string;
   isBubblewrap: boolean;
+  isExiting: boolean;
+  /** Read only where it may hold a mark. */
+  args: string | undefined;
 }
 
 /** They do nothing but name a command, or its runtime, among bubblewrap's arguments. */
@@ -36,21 +40,19 @@ export function prepareProcessCleanup(env: Record<string, string>): SandboxProce
  */
 export async function endMarked(mark: string): Promise<void> {
   const deadline = performance.now() + STOP_TIMEOUT_MS;
-  let processes = liveProcesses();
-  // A dying process has lost its arguments. It may have had the mark, so it is waited for.
-  const awaited = new Set(processes.filter(hasNoArguments).map(({ identity }) => identity));
+  const awaited = new Set<string>();
   for (;;) {
+    const processes = liveProcesses();
     const marked = processes.filter((found) => hasMark(found, mark));
     for (const { pid, identity } of marked) {
       awaited.add(identity);
+      for (const child of processes) if (child.parent === pid) awaited.add(child.identity);
       send(pid, "SIGKILL");
     }
-    const dying = processes.filter((found) => awaited.has(found.identity) && hasNoArguments(found));
-    const survivor = marked[0] ?? dying[0];
-    if (!survivor) return;
-    if (performance.now() > deadline) throw stopUnconfirmed(`process ${survivor.pid} lives on`);
+    const pending = processes.find((found) => awaited.has(found.identity) || isStarting(found));
+    if (!pending) return;
+    if (performance.now() > deadline) throw stopUnconfirmed(`process ${pending.pid} lives on`);
     await sleep(POLL_MS);
-    processes = liveProcesses();
   }
 }
 
@@ -64,26 +66,34 @@ function interruptMarked(mark: string): boolean {
   return inside.filter(({ pid }) => send(pid, "SIGINT")).length > 0;
 }
 
-function hasMark({ pid, isBubblewrap }: Process, mark: string): boolean {
-  return isBubblewrap && readProc(pid, "cmdline").includes(`${markArguments(mark).join("\0")}\0`);
+function hasMark({ args }: Process, mark: string): boolean {
+  return args?.includes(`${markArguments(mark).join("\0")}\0`) === true;
 }
 
-function hasNoArguments({ pid, isBubblewrap }: Process): boolean {
-  return isBubblewrap && readProc(pid, "cmdline") === "";
+/** For a moment after `spawn`, a child of ours shows no arguments, and so no mark. */
+function isStarting({ parent, args, isExiting }: Process): boolean {
+  return parent === process.pid && args === "" && !isExiting;
 }
 
 function liveProcesses(): Process[] {
-  return readdirSync("/proc")
-    .map(Number)
-    .filter(Number.isInteger)
-    .flatMap((pid) => {
-      const [, name, rest = ""] = /^\d+ \((.*)\) (.*)$/s.exec(readProc(pid, "stat")) ?? [];
-      const fields = rest.split(" ");
-      const [state, parent] = fields;
-      if (!state || state === "Z" || state === "X") return [];
-      const identity = `${pid}:${fields[19]}`;
-      return [{ pid, parent: Number(parent), identity, isBubblewrap: name === "bwrap" }];
-    });
+  const pids = readdirSync("/proc").map(Number).filter(Number.isInteger);
+  return pids.map(describe).filter((found) => found !== undefined);
+}
+
+function describe(pid: number): Process | undefined {
+  const [, name, rest = ""] = /^\d+ \((.*)\) (.*)$/s.exec(readProc(pid, "stat")) ?? [];
+  const { 0: state, 1: parentId, 6: flags, 19: startTime } = rest.split(" ");
+  if (!state || state === "Z" || state === "X") return undefined;
+  const parent = Number(parentId);
+  const isBubblewrap = name === "bwrap";
+  return {
+    pid,
+    parent,
+    identity: `${pid}:${startTime}`,
+    isBubblewrap,
+    isExiting: (Number(flags) & PF_EXITING) !== 0,
+    args: isBubblewrap || parent === process.pid ? readProc(pid, "cmdline") : undefined,
+  };
 }
 
 function readProc(pid: number, file: string): string {
