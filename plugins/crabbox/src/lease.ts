@@ -7,6 +7,13 @@ const SECONDS = { exec: 10, warmup: 600, inspect: 60, stop: 300 };
 const LEASE_ID = /^cbx_[0-9a-f]{12}$/;
 const READY_STATES = new Set(["started", "running", "ready"]);
 
+/**
+ * Crabbox refuses a terminal as its input, so the keys reach it raw through a pipe. `cat` is in the
+ * background so that the end does not wait for one more key; it goes when the terminal closes.
+ */
+const THROUGH_A_PIPE =
+  '[ -t 0 ] || exec "$@"; stty raw -echo; exec 3<&0; { cat <&3 & } | "$@" 3<&-';
+
 export interface LeaseStatus {
   ready: boolean;
   state: string;
@@ -37,7 +44,9 @@ export class Lease {
     tty = false,
   ): { argv: string[]; env: NodeJS.ProcessEnv; cwd: string } {
     const flags = ["--id", this.id, ...(tty ? ["--pty"] : [])];
-    return this.#process(["exec", ...flags, "--", "/bin/sh", "-c", remoteCommand]);
+    const transport = this.#process(["exec", ...flags, "--", "/bin/sh", "-c", remoteCommand]);
+    if (!tty) return transport;
+    return { ...transport, argv: ["/bin/sh", "-c", THROUGH_A_PIPE, "sh", ...transport.argv] };
   }
 
   /** Offline, so that no machine is leased that could not be used or given back. */

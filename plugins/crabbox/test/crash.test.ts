@@ -14,9 +14,7 @@ test("SB-5 SB-11 a host killed while it leases asks for the same lease again", a
 
   crabbox.setFaults({ warmup: "hang" });
   const crashing = startNode(dir, [BIN, ...command]);
-  await eventually(() =>
-    expect(Object.keys(crabbox.leases()), crashing.output.stderr).toHaveLength(1),
-  );
+  await eventually(() => expect(Object.keys(crabbox.leases())).toHaveLength(1));
   crashing.child.kill("SIGKILL");
   await crashing.ended;
   const [id] = Object.keys(crabbox.leases());

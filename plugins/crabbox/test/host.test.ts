@@ -1,5 +1,6 @@
 import { existsSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
+import { PassThrough } from "node:stream";
 import { createHost } from "@holdfast/host";
 import { runProcess } from "@holdfast/sandbox/backend-kit";
 import { expect, onTestFinished, test } from "vitest";
@@ -32,8 +33,9 @@ function setUp() {
     await host.serve({ port: 0 });
 
     const exec = async (command: string, workspaceDir = first) => {
-      await using sandbox = await host.sandbox.open({ workspaceDir });
-      return { ...(await sandbox.exec({ command })), runtimeId: sandbox.runtimeId };
+      const sandbox = await host.sandbox.open({ workspaceDir });
+      const result = await sandbox.exec({ command }).finally(() => sandbox.close());
+      return { ...result, runtimeId: sandbox.runtimeId };
     };
     const rows = async () => (await host.sandbox.list()).runtimes;
     return { host, exec, rows, recreate: () => host.sandbox.recreate({ all: true }) };
@@ -164,17 +166,38 @@ test("SB-14 a ready lease that cannot be stopped is kept until Crabbox says it i
   expect(await rows()).toEqual([]);
 });
 
+test("SB-33 in a terminal, Crabbox still reads a pipe, and gets every key", async () => {
+  const { host } = await setUp().start();
+  const sandbox = await host.sandbox.open();
+  const stdout = new PassThrough();
+  let type: (keys: string) => void;
+  stdout.once("data", () => type("\x03\r"));
+  const result = await sandbox.exec({
+    command: `echo ready; [ "$(head -c 2 | od -An -tx1)" = " 03 0d" ] && exit 7`,
+    stdout,
+    terminal: { cols: 80, rows: 24, onOpen: (terminal) => (type = (keys) => terminal.write(keys)) },
+    timeoutMs: 30_000,
+  });
+  await sandbox.close();
+  expect(result).toEqual({ outcome: "exited", exitCode: 7 });
+});
+
 test("SB-36 SB-42 a command built before its claim moved does not run, nor does its cleanup", async () => {
   const { crabbox, first, second, start } = setUp();
   const { host, recreate } = await start();
-  await using sandbox = await host.sandbox.open({ workspaceDir: first });
+  const sandbox = await host.sandbox.open({ workspaceDir: first });
   const { runtimeId, scopeKey, config: cfg, workdir } = sandbox;
   const handle = await host.sandbox.requireSandboxBackendFactory("crabbox")({
-    ...{ runtimeId, scopeKey, cfg, sessionKey: "agent:main:main" },
-    ...{ workspaceDir: first, agentWorkspaceDir: first, assertRuntimeCurrent: () => {} },
+    runtimeId,
+    scopeKey,
+    cfg,
+    sessionKey: "agent:main:main",
+    workspaceDir: first,
+    agentWorkspaceDir: first,
+    assertRuntimeCurrent: () => {},
   });
   const spec = await handle.buildExecSpec({ command: "touch ran", env: {}, usePty: true });
-  expect(spec.argv.slice(1, 6)).toEqual(["exec", "--id", runtimeId, "--pty", "--"]);
+  expect(spec.argv.slice(-8, -3)).toEqual(["exec", "--id", runtimeId, "--pty", "--"]);
 
   crabbox.changeLease(runtimeId, { owner: second });
   const refused = "claimed by another repository";

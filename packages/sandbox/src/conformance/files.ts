@@ -83,5 +83,5 @@ export const fileChecks: Checks = {
 
 async function expectRefused(operation: Promise<unknown>, what: string): Promise<void> {
   const [{ status }] = await Promise.allSettled([operation]);
-  expect(status, what).toBe("rejected");
+  expect(status, `${what} must fail`).toBe("rejected");
 }

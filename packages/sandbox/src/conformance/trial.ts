@@ -154,8 +154,7 @@ export async function output(
   options?: RunOptions,
 ): Promise<string> {
   const { stdout, stderr, ...result } = await run(sandbox, command, options);
-  const context = `${command}\n${stderr.toString()}`;
-  expect(result, context).toEqual({ outcome: "exited", exitCode: 0 });
+  expect(result, `${command}\n${stderr.toString()}`).toEqual({ outcome: "exited", exitCode: 0 });
   return stdout.toString();
 }
 

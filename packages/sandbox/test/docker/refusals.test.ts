@@ -41,14 +41,16 @@ test("SB-41 a bind is refused however it leads to a system or credential path", 
   const own = ["home", "home/.aws/credentials", "data/../home/.aws", "keys", "innocent"];
   const more = ["through/.aws", "engine", "loose/docker.sock"];
   for (const source of ["/", "//etc/", "/var", ...[...own, ...more].map((to) => `${dir}/${to}`)]) {
-    await expect(check(`${source}:/mnt:ro`), source).rejects.toThrow("would expose");
+    await expect(check(`${source}:/mnt:ro`), `from ${source}`).rejects.toThrow("would expose");
   }
   await expect(check(`${dir}/absent:/mnt`)).rejects.toThrow("does not exist");
   for (const target of ["/", "/workspace/", "/mnt/../workspace/in"]) {
-    await expect(check(`${dir}/data:${target}`), target).rejects.toThrow("overlaps /workspace");
+    await expect(check(`${dir}/data:${target}`), `to ${target}`).rejects.toThrow(
+      "overlaps /workspace",
+    );
   }
   for (const bind of ["volume:/mnt", `${dir}/data`, `${dir}/data:/mnt:rshared`]) {
-    await expect(check(bind), bind).rejects.toThrow("is not valid");
+    await expect(check(bind), `as ${bind}`).rejects.toThrow("is not valid");
   }
   mkdirSync(join(dir, "home/.aws-notes"));
   expect(await check(`${dir}/through/.aws-notes:/workspace-notes`)).toHaveLength(1);
