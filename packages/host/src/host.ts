@@ -42,7 +42,7 @@ export interface Host extends AsyncDisposable {
   readonly tts: TtsService;
   readonly mediaGeneration: MediaGenerationService;
   readonly sandbox: SandboxService;
-  /** The token with every scope. A host that is not in `full` mode generates none. */
+  /** The token with every scope. A host that starts no services generates none. */
   readonly token: string | undefined;
   /** What the config had at the start that has no effect. `serve` and `mount` log it. */
   readonly configWarnings: readonly Diagnostic[];
@@ -58,14 +58,15 @@ export interface Host extends AsyncDisposable {
 
 /** Reads the config, opens the store and composes the contracts. No plugin is loaded yet. */
 export async function createHost(options: HostOptions): Promise<Host> {
-  const { log, clock, limits, mode = "full", ownership } = options;
+  const { log, clock, limits, mode = "full", startServices = true, ownership } = options;
   const { config, warnings } = await readValidConfig(options);
   const paths = dataPaths(options.dataDir);
   await prepareDataDir(paths);
 
   const settings = gatewayConfigOf(config);
   const given = options.token ?? settings.auth?.token;
-  const token = given ?? (mode === "full" ? await storedOrNewToken(paths) : undefined);
+  const canServe = mode === "full" && startServices;
+  const token = given ?? (canServe ? await storedOrNewToken(paths) : undefined);
   let currentPort: () => number | undefined = () => undefined;
   const withToken = { ...settings, auth: { ...settings.auth, token } };
   const contracts = hostContracts(options, withToken, () => currentPort());
@@ -96,6 +97,7 @@ export async function createHost(options: HostOptions): Promise<Host> {
       clock,
       limits,
       mode,
+      startServices,
       ownership,
     });
   } catch (error) {

@@ -3,7 +3,7 @@ import type { Variables } from "./variables.js";
 
 export interface HostOptions extends Pick<
   RegistryOptions,
-  "log" | "clock" | "limits" | "mode" | "ownership"
+  "log" | "clock" | "limits" | "mode" | "startServices" | "ownership"
 > {
   /** Holds the store, files and the generated token. It is created if need be. */
   dataDir: string;

@@ -17,6 +17,7 @@ export interface Environment {
   readonly limits: Limits;
   readonly secrets: Secrets;
   readonly homeDir: string | undefined;
+  readonly startServices: boolean;
   readonly ledger: HoldLedger;
   readonly tables: SlotTables;
   readonly derived: DerivedValues;

@@ -40,6 +40,8 @@ export interface RegistryOptions {
   homeDir?: string;
   /** Only `full`, the default, starts services. */
   mode?: RegistrationMode;
+  /** `false` starts none even then, for a command that needs all that a full load registers. */
+  startServices?: boolean;
   /** `owned` makes a private registry for one command or inspection, instead of a running host. */
   ownership?: "managed" | "owned";
 }

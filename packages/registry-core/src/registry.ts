@@ -64,6 +64,7 @@ class PluginRegistry implements Registry {
       ledger,
       secrets: this.secrets,
       homeDir: options.homeDir,
+      startServices: options.startServices ?? true,
       tables: new SlotTables(),
       derived: new DerivedValues(),
       admission: new Admission(ledger, limits.maxParked),

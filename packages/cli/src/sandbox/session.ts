@@ -25,11 +25,16 @@ export function withSandboxes<T>(
   work: (sandboxes: SandboxService) => Promise<T>,
 ): Promise<T> {
   keepStdoutForJson();
-  return withPrivateHost({ ...settingsOf(options), log: createLog({}) }, async (host) => {
-    const ids = (await host.plugins.discover()).filter(mayHaveBackend).map(({ id }) => id);
-    if (ids.length > 0) await withProgress("Loading plugins", loadEach(host, ids));
-    return work(host.sandbox);
-  });
+  // OpenClaw's plugins register a backend only in a full load.
+  const loading = { mode: "full", startServices: false } as const;
+  return withPrivateHost(
+    { ...settingsOf(options), ...loading, log: createLog({}) },
+    async (host) => {
+      const ids = (await host.plugins.discover()).filter(mayHaveBackend).map(({ id }) => id);
+      if (ids.length > 0) await withProgress("Loading plugins", loadEach(host, ids));
+      return work(host.sandbox);
+    },
+  );
 }
 
 function mayHaveBackend({ enabled, origin, manifest }: DiscoveredPlugin): boolean {

@@ -51,7 +51,7 @@ export class ServiceRunner {
 
   /** Only a full load runs services. */
   all(): Service[] {
-    if (this.#generation.mode !== "full") return [];
+    if (this.#generation.mode !== "full" || !this.#env.startServices) return [];
     return this.#generation.entries(serviceSlot).map((entry) => entry.value);
   }
 
