@@ -41,9 +41,10 @@ test("a client lists and recreates the runtime that a command made", async (cont
     const body = JSON.stringify(params);
     return (await fetch(new URL(`/rpc/${method}`, url), { method: "POST", headers, body })).text();
   };
-  await using box = await host.sandbox.open();
+  const box = await host.sandbox.open();
   expect(await box.exec({ command: "exit 4" })).toEqual({ outcome: "exited", exitCode: 4 });
 
+  await box.close();
   expect(await call("sandbox.list")).toContain(box.runtimeId);
   expect(await call("sandbox.prune")).not.toContain(box.runtimeId);
   expect(await call("sandbox.recreate", { session: "main" })).toContain(box.runtimeId);

@@ -65,7 +65,7 @@ test("a short outage costs nothing; after a long one the old holder can write no
   link.isDown = true;
   await clock.advance(TTL_MS);
   link.isDown = false;
-  await using next = await tryLease(request);
+  const next = await tryLease(request);
   expect([old.isHeld(), old.signal.aborted, next.isHeld()]).toEqual([false, true, true]);
   await expect(old.commit([], [put("a", 1)])).rejects.toMatchObject({ code: "LEASE_LOST" });
   await old.release();
@@ -74,7 +74,7 @@ test("a short outage costs nothing; after a long one the old holder can write no
 
 test("the fence stops a holder that does not yet know of its loss", async () => {
   const { store, request } = await leasing();
-  await using lease = await tryLease(request);
+  const lease = await tryLease(request);
   await store.commit([], [put("lock", { machine: "elsewhere", pid: 1 })]);
   await expect(lease.commit([], [put("a", 1)])).rejects.toMatchObject({ code: "LEASE_LOST" });
   expect(await store.get("a")).toBeUndefined();
@@ -86,6 +86,6 @@ test("the lease of a dead process is free at once, unless it was on another mach
   await store.commit([], [put("lock", { machine: "elsewhere", pid })]);
   expect(await tryLease(request)).toBeUndefined();
   await store.commit([], [put("lock", { ...thisProcess(), pid })]);
-  await using lease = await tryLease(request);
+  const lease = await tryLease(request);
   expect(lease.isHeld()).toBe(true);
 });

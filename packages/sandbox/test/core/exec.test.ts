@@ -74,7 +74,9 @@ test.for([true, false])(
 );
 
 test("SB-10 a recreate while a command is being prepared keeps it from spawning", async () => {
-  const spec = async () => void (await host.service.recreate({ all: true }));
+  const spec = async () => {
+    await host.service.recreate({ all: true });
+  };
   const host = await opened({ reserved: false, spec });
   await expect(run(host.box, "touch ran")).rejects.toThrow("is being removed");
   expect(host.ran()).toBe(false);

@@ -51,7 +51,7 @@ export function shellBackend({ reserved = true, onCreate, onRemove, handle, spec
   let proposals = 0;
   const backend = {
     ...(reserved && { reserveRuntimeId: () => `box-${++proposals}` }),
-    async factory(params) {
+    factory: async (params) => {
       seen.created.push(params);
       const overrides = await onCreate?.(params);
       const runtimeId = params.runtimeId ?? `plain-${params.scopeKey}`;
