@@ -54,6 +54,7 @@ export { type Clock, systemClock } from "./ports/clock.js";
 export * from "./ports/files.js";
 export * from "./ports/gateway.js";
 export * from "./ports/guarded-fetch.js";
+export * from "./ports/jobs.js";
 export type { Log, Logger, LogLevel } from "./ports/log.js";
 export * from "./ports/media.js";
 export * from "./ports/port.js";
