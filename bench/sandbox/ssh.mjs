@@ -66,5 +66,5 @@ export async function seedingRow(sshd, dir) {
     assert.equal(seeded.length, DIRECTORIES * (FILES_EACH + 1));
   }
   const work = "Seeding 10,000 files over SSH";
-  return { work, unit: "ms", peerName: "tar | ssh tar", ...timesAsLong(...times, 1.5) };
+  return { work, unit: "ms", peerName: "tar piped to ssh tar", ...timesAsLong(...times, 1.5) };
 }

@@ -1,8 +1,9 @@
 import { posix } from "node:path";
 import { HoldfastError } from "@holdfast/registry-core";
 import { createRemoteShellSandboxFsBridge } from "../bridge/index.js";
-import { createProcessCleanup, stoppableCommand } from "../shell/process-cleanup.js";
+import { createProcessCleanup } from "../shell/process-cleanup.js";
 import { shellCommand, shellQuote } from "../shell/quote.js";
+import { MARK_VARIABLE } from "../shell/stop-script.js";
 import type { CreateSandboxBackendParams, SandboxBackendHandle } from "../types/backend.js";
 import { assertCompleteCommand } from "./command-check.js";
 import { pathWithin, runtimeNameOf } from "./paths.js";
@@ -27,7 +28,8 @@ export async function createRemoteShellSandboxBackend(
   const runtime = new RemoteRuntime(params, options);
   const { workdir, agentDir } = runtime;
   const roots = agentDir ? [workdir, agentDir] : [workdir];
-  const unfinalized = new Set<StagedExec>();
+  /** Each with the mark of its processes. */
+  const unfinalized = new Map<StagedExec, string | undefined>();
 
   return {
     id,
@@ -57,10 +59,10 @@ export async function createRemoteShellSandboxBackend(
     async buildExecSpec({ command, workdir: dir = workdir, env, usePty }) {
       assertCompleteCommand(command);
       const enter = `cd ${shellQuote(posix.resolve(workdir, dir))}`;
-      const run = shellCommand(["/bin/sh", "-c", "--", stoppableCommand(command, env)]);
+      const run = shellCommand(["/bin/sh", "-c", "--", command]);
       const remoteCommand = `${enter} && exec ${run}`;
       const staged = await runtime.stageExec({ remoteCommand, env, tty: usePty });
-      unfinalized.add(staged);
+      unfinalized.set(staged, env[MARK_VARIABLE]);
       const { argv, env: transportEnv, cwd, transportFailure } = staged.prepared;
       return {
         argv,
@@ -81,8 +83,19 @@ export async function createRemoteShellSandboxBackend(
       await staged.session.dispose();
     },
 
-    prepareProcessCleanup: (env) =>
-      createProcessCleanup((command) => runtime.runCleanup(command), env),
+    prepareProcessCleanup(env) {
+      const cleanup = createProcessCleanup((command) => runtime.runCleanup(command), env);
+      return {
+        ...cleanup,
+        async terminate() {
+          // A command that is still on its way must find no script, or it would start afterwards.
+          for (const [staged, mark] of unfinalized) {
+            if (mark === cleanup.env[MARK_VARIABLE]) await staged.prepared.cleanup();
+          }
+          await cleanup.terminate();
+        },
+      };
+    },
 
     createFsBridge: ({ sandbox }) =>
       createRemoteShellSandboxFsBridge({

@@ -1,20 +1,11 @@
 import { randomUUID } from "node:crypto";
 import { HoldfastError } from "@holdfast/registry-core";
 import { shellQuote } from "../shell/quote.js";
-import { shellScript } from "./scripts.js";
+import { MARK_VARIABLE } from "../shell/stop-script.js";
 import type { RemoteShellExecParams } from "./types.js";
 
 /** What ssh, and transports built on it, exit with when they fail themselves. */
 export const TRANSPORT_EXIT_CODE = 255;
-
-// Stays as the command's parent, so that death by a signal gives 128 + its number, and leaves a
-// note if the command itself gives the transport's code. It outlives Ctrl-C, and says nothing.
-const PARENT_SHELL = `trap : INT QUIT
-exec 3>&2 2>/dev/null
-(exec 2>&3 3>&-; eval "set --; $2")
-set -- "$1" $?
-[ "$2" != ${TRANSPORT_EXIT_CODE} ] || command -p mkdir -m 700 "$1"
-exit "$2"`;
 
 /** A command with its environment, and the shell lines for each step of its life. */
 export interface ExecScript {
@@ -29,18 +20,39 @@ export interface ExecScript {
 export function execScript({ remoteCommand, env, tty }: RemoteShellExecParams): ExecScript {
   const dir = `/tmp/holdfast-exec-${randomUUID()}`;
   const variables = Object.entries(tty ? { TERM: "xterm-256color", ...env } : env);
-  const text = [
-    `rm -r ${dir} || exit`,
-    ...variables.map(exportLine),
-    shellScript(PARENT_SHELL, [dir, remoteCommand]),
-  ].join("\n");
+  // Every program started here is paid for by each command, so there is only rm. The shell stays
+  // as the command's parent: death by a signal then gives 128 + its number, and a command's own
+  // 255 leaves a note. It outlives Ctrl-C, and says nothing.
+  const text = `${markLine(dir, env)}
+rm -r ${dir}/run ${dir} || exit
+trap : INT QUIT
+exec 3>&2 2>/dev/null
+(
+exec 2>&3 3>&-
+${variables.map(exportLine).join("\n")}
+${remoteCommand}
+)
+code=$?
+[ $code != ${TRANSPORT_EXIT_CODE} ] || mkdir -m 700 ${dir}
+exit $code
+`;
   return {
     text,
     stage: `umask 077 && mkdir ${dir} && exec cat >${dir}/run`,
     run: `exec /bin/sh ${dir}/run`,
+    // The first rm fails if the command makes its mark at that moment.
     settle: `if [ -f ${dir}/run ]; then echo unstarted; elif [ -d ${dir} ]; then echo exited; fi
-exec rm -rf ${dir}`,
+rm -rf ${dir} 2>/dev/null || rm -rf ${dir}`,
   };
+}
+
+/**
+ * Marks the shell, and all that it starts, before it removes its script. A stop removes the script
+ * before it looks for marks, so either it finds the command or the command does not start.
+ */
+function markLine(dir: string, env: Record<string, string>): string {
+  const mark = env[MARK_VARIABLE] ?? "";
+  return /^[\w-]+$/.test(mark) ? `exec 9>${dir}/mark-${mark}` : "";
 }
 
 function exportLine([name, value]: [string, string]): string {

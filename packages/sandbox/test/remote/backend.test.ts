@@ -3,7 +3,7 @@ import { basename, join } from "node:path";
 import { expect, test } from "vitest";
 import { tempDir, writeFiles } from "../../../../test-support/files.js";
 import { assertCompleteCommand } from "../../src/backend-kit.js";
-import { backendParams, exec, localShell, shellBackend } from "./support.js";
+import { backendParams, exec, localShell, shellBackend, spawnSpec } from "./support.js";
 
 test("SB-17 createSession alone gives a seeded workspace, commands and a bridge", async () => {
   const { handle, workspaceDir } = await shellBackend();
@@ -180,4 +180,14 @@ test("SB-9 SB-32 the exec spec has the transport's cwd and the session's check",
   expect(spec).toMatchObject({ cwd, assertCurrent, stdinMode: "pipe-open" });
   await handle.finalizeExec({ status: "failed", exitCode: null, token: spec.finalizeToken });
   expect(fs.existsSync(spec.argv.at(-1).split(" ").at(-1))).toBe(false);
+});
+
+test("SB-47 a command that is stopped on its way never starts", async () => {
+  const { handle } = await shellBackend();
+  const cleanup = handle.prepareProcessCleanup({});
+  const spec = await handle.buildExecSpec({ command: "echo ran", env: cleanup.env, usePty: false });
+
+  await cleanup.terminate();
+
+  expect((await spawnSpec(spec)).stdout).toBe("");
 });

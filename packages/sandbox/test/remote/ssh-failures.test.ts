@@ -34,7 +34,7 @@ test("SB-11 an unreachable host is named, before the first login and after it", 
 
   for (let round = 0; round < 2; round++) {
     await sshd.halt();
-    await expectRecovery(host, error, sshd.restart);
+    await expectRecovery(host, error, () => sshd.restart());
   }
   expect(sshd.logins()).toBe(2);
 });

@@ -45,9 +45,11 @@ export async function sshHost(
           done();
         },
       });
-    await using sandbox = await service.open();
+    const sandbox = await service.open();
     const sinks = { stdout: sink(output.stdout), stderr: sink(output.stderr) };
-    const result = await sandbox.exec({ command, ...sinks, ...request });
+    const result = await sandbox
+      .exec({ command, ...sinks, ...request })
+      .finally(() => sandbox.close());
     const [stdout, stderr] = Object.values(output).map((each) => Buffer.concat(each).toString());
     return { ...result, stdout, stderr };
   }

@@ -76,8 +76,8 @@ test.for(["process", "connection"])(
     fs.rmSync(join(flags, "hold"));
 
     // Only a process that lives on can remove its staging directory.
-    const left = victim === "process" ? [expect.stringContaining(".bootstrap-")] : [];
-    expect(fs.readdirSync(ssh.workspaceRoot)).toEqual(left);
+    const left = fs.readdirSync(ssh.workspaceRoot).map((name) => name.includes(".bootstrap-"));
+    expect(left).toEqual(victim === "process" ? [true] : []);
     const { stdout: workdir } = await startSeeder(ssh, { big });
     expect(fs.readFileSync(join(workdir, "big")).equals(big)).toBe(true);
   },

@@ -148,9 +148,10 @@ test("SB-38 names, arguments and values arrive byte for byte, and no value is in
     const { stdout } = await run(command, { workdir: text, env: { V: text } });
     expect(stdout).toBe(`${text}||${text}|${text}`);
   }
-  const { stdout } = await run("cat /proc/[0-9]*/cmdline; echo $SECRET >&2", { env: { SECRET } });
-  expect(stdout).toContain("RequestTTY=no");
-  expect(stdout).not.toContain(SECRET);
+  const look = "cat /proc/[0-9]*/cmdline 2>/dev/null; printf %s $SECRET >&2";
+  const { stdout, stderr } = await run(look, { env: { SECRET } });
+  expect(stderr).toBe(SECRET);
+  expect([stdout.includes("RequestTTY=no"), stdout.includes(SECRET)]).toEqual([true, false]);
 });
 
 test("SB-47 exit 255, death by a signal and a lost connection are told apart", async (context) => {
@@ -171,7 +172,9 @@ test("SB-47 a stop on a machine that has gone is reported as unconfirmed", async
   const server = await ownSshd(context);
   const { run } = await sshHost(server.settings);
 
-  const result = await run("while echo up; do sleep 0.1; done", { onOutput: server.halt });
+  const result = await run("while echo up; do sleep 0.1; done", {
+    onOutput: () => void server.halt(),
+  });
 
   expect(result).toMatchObject({ outcome: "transport-failed", stopConfirmed: false });
 });
@@ -195,6 +198,17 @@ test("SB-47 after 20 timeouts and aborts no descendant is alive, and the next co
 
   expect(processesWith(`sleep\0${seconds}`)).toEqual([]);
   expect(await run("cat a.txt")).toEqual({ ...SUCCESS, stdout: "seeded" });
+});
+
+test("SB-33 a terminal has the size asked for, and Ctrl-C reaches the command", async () => {
+  const { run } = await sshHost(sshd.settings);
+  let keyboard;
+  const terminal = { cols: 93, rows: 17, onOpen: (opened) => (keyboard = opened) };
+  const command = "trap 'exit 7' INT; stty size; while :; do sleep 0.1; done";
+
+  const result = await run(command, { terminal, onOutput: () => keyboard.write("\x03") });
+
+  expect(result).toMatchObject({ exitCode: 7, stdout: expect.stringContaining("17 93") });
 });
 
 test("SB-28 removal deletes the root, and no sibling", async () => {

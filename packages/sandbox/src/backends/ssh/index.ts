@@ -124,7 +124,9 @@ function placeChanged(params: CreateReservedSandboxBackendParamsV1, now: Place):
     `The sandbox of "${params.scopeKey}" is not at ${labelOf(now)}, where the config now puts it.`,
     {
       field: "ssh.target",
-      remedy: 'Put the old settings back, or delete its files with "holdfast sandbox recreate".',
+      remedy:
+        'Put the old settings back, or delete its files with "holdfast sandbox recreate" ' +
+        "(add --force if its machine is gone).",
     },
   );
 }
