@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import { definePlugin } from "@holdfast/registry-core";
 import * as kit from "@holdfast/sandbox/backend-kit";
-import { sandbox } from "@holdfast/sandbox/plugin";
+import { type ReservedSandboxBackend, sandbox } from "@holdfast/sandbox/plugin";
 
 // With `prefix: ["kubectl", "exec", "-i", "my-pod", "--"]`, the backend "prefix" works in that pod.
 export default definePlugin({
@@ -20,7 +20,7 @@ export default definePlugin({
         }),
       });
 
-    api.registerSandboxBackend("prefix", {
+    const backend: ReservedSandboxBackend = {
       reserveRuntimeId: ({ scopeKey }) => `prefix:${scopeKey}`,
       async factory(params) {
         const handle = await kit.createRemoteShellSandboxBackend(params, {
@@ -40,6 +40,7 @@ export default definePlugin({
           await openSession().runCommand({ remoteCommand: kit.removeRootCommand(root) });
         },
       },
-    });
+    };
+    api.registerSandboxBackend("prefix", backend);
   },
 });

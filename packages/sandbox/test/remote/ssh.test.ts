@@ -63,8 +63,12 @@ test("SB-40 the client's arguments and private files are as stated, until dispos
       "stricthostkeychecking true",
     ]),
   );
-  const files = fs.readdirSync(dirname(config)).map((name) => join(dirname(config), name));
+  const files = fs
+    .readdirSync(dirname(config))
+    .map((name) => join(dirname(config), name))
+    .filter((file) => fs.statSync(file).isFile());
   expect(files.map((file) => fs.statSync(file).mode & 0o777)).toEqual([0o600, 0o600, 0o600]);
+  expect(fs.statSync(dirname(config)).mode & 0o777).toBe(0o700);
 
   await Promise.all([plain.cleanup(), pty.cleanup()]);
   await session.dispose();

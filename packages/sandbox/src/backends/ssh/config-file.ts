@@ -8,11 +8,16 @@ import { parseTarget } from "./target.js";
 const IDLE_SECONDS = 60;
 
 /** Writes an ssh config and any inline keys into the private `dir`. Gives the config's path. */
-export function writeSshConfig(dir: string, ssh: SandboxSshConfig, controlPath?: string): string {
+export function writeSshConfig(
+  dir: string,
+  ssh: SandboxSshConfig,
+  { controlPath, prefix = "" }: { controlPath?: string; prefix?: string } = {},
+): string {
   const { user, port } = parseTarget(ssh.target);
   const write = (name: string, text: string): string => {
-    writeFileSync(join(dir, name), text, { mode: 0o600 });
-    return join(dir, name);
+    const path = join(dir, prefix + name);
+    writeFileSync(path, text, { mode: 0o600 });
+    return path;
   };
   const fileOf = (kind: "identity" | "certificate" | "knownHosts"): string | undefined => {
     const data = ssh[`${kind}Data`];

@@ -1,5 +1,5 @@
-import { existsSync, mkdtempSync, rmSync } from "node:fs";
-import { join } from "node:path";
+import { existsSync, mkdtempSync, readdirSync, rmSync, unlinkSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { HoldfastError } from "@holdfast/registry-core";
 import { hostClosing } from "../../errors.js";
 import { isCommandFailure, nameRemoteFailure } from "../../remote-shell/failures.js";
@@ -32,6 +32,7 @@ export class SshConnections {
   readonly #env: NodeJS.ProcessEnv;
   readonly #connections: Connection[] = [];
   #dir: string | undefined;
+  #sessionCount = 0;
   #closed = false;
 
   constructor(env: NodeJS.ProcessEnv) {
@@ -45,7 +46,8 @@ export class SshConnections {
     if (this.#closed) throw hostClosing();
     const target = parseTarget(ssh.target);
     const connection = this.#connectionWithRoom(ssh);
-    const dir = mkdtempSync(join(this.#privateDir(), "session-"));
+    const dir = dirname(connection.socket);
+    const prefix = `session-${this.#sessionCount++}-`;
     let config: string;
     connection.sessions++;
     const session = createRemoteShellSandboxSession({
@@ -57,11 +59,12 @@ export class SshConnections {
       },
       async dispose() {
         connection.sessions--;
-        rmSync(dir, { recursive: true, force: true });
+        const names = existsSync(dir) ? readdirSync(dir) : [];
+        for (const name of names) if (name.startsWith(prefix)) unlinkSync(join(dir, name));
       },
     });
     try {
-      config = writeSshConfig(dir, ssh, connection.socket);
+      config = writeSshConfig(dir, ssh, { controlPath: connection.socket, prefix });
       // Clients that start together would each log in, and complain on their command's stderr.
       if (!existsSync(connection.socket)) {
         connection.login ??= logIn(session, formatTarget(target)).finally(() => {
