@@ -15,6 +15,7 @@ export interface FileLimits {
 export interface FileSettings {
   limits: FileLimits;
   guestUploads: boolean;
+  guestUploadsPerMinute: number;
   /** Without a closing slash. */
   publicUrl: string | undefined;
   /** Starts with a slash, and does not end with one. */
@@ -74,6 +75,7 @@ export const CONFIG_SCHEMA: Readonly<Record<string, JsonSchema>> = {
         },
       },
       guestUploads: { type: "boolean", description: "Accepts uploads that have no token." },
+      guestUploadsPerMinute: COUNT,
       publicUrl: {
         type: "string",
         pattern: "^https?://[^\\s?#]+$",
@@ -96,8 +98,9 @@ export function fileSettings(config: HostConfig): FileSettings {
   return {
     limits: { ...DEFAULT_LIMITS, ...written.limits },
     guestUploads: written.guestUploads ?? false,
+    guestUploadsPerMinute: written.guestUploadsPerMinute ?? 10,
     publicUrl: written.publicUrl?.replace(/\/$/, ""),
-    pathPrefix: (written.pathPrefix ?? "/f").replace(/\/$/, ""),
+    pathPrefix: (written.pathPrefix ?? "/api/files/public").replace(/\/$/, ""),
     cacheBytes: written.cacheBytes ?? 64 * MIB,
     pipeline: written.pipeline,
   };
