@@ -21,7 +21,7 @@ async function openShell(dir) {
   const shows = (pattern) => eventually(() => expect(screen).toMatch(pattern));
 
   async function ending() {
-    await shows(/ended with .*\n/);
+    await shows(/ended with .*\r\n/);
     return /ended with .*/.exec(screen)[0];
   }
 
