@@ -1,1 +1,3 @@
-export {};
+export * from "./plugin.js";
+export type * from "./types/port.js";
+export type * from "./types/wire.js";

@@ -66,5 +66,5 @@ export type { OpenOptions, Registry, RegistryOptions } from "./registry-types.js
 export * from "./schema.js";
 export { schemaMistake } from "./schema-shape.js";
 export * from "./scopes.js";
-export type { Secrets } from "./secrets.js";
+export { createSecrets, type Secrets } from "./secrets.js";
 export * from "./slot.js";
