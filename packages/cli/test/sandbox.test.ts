@@ -161,9 +161,10 @@ describe("with the operator's plugins", () => {
     expect([code, stderr]).toEqual([1, expect.stringContaining("my own")]);
   });
 
-  test("a backend is found, and no service starts", async () => {
+  test("a backend that registers only in a full load is found, and no service starts", async () => {
     const body = `
       console.log("chatter");
+      if (api.registrationMode !== "full") return;
       api.registerService({ id: "bot", start: () => console.log("service started") });
       ${echoBackend()}`;
     const dir = tempDir({ ...configFile(), ...pluginFiles("far", body) });
