@@ -204,7 +204,9 @@ test("SB-47 after 20 timeouts and aborts no descendant is alive, and the next co
   expect(await run("cat a.txt")).toEqual({ ...SUCCESS, stdout: "seeded" });
 });
 
-test("SB-33 a terminal has the size asked for, and Ctrl-C reaches the command", async () => {
+test("SB-33 a terminal has the size asked for, and Ctrl-C reaches the command", async (context) => {
+  const needsChown = !/^devpts .*gid=/m.test(fs.readFileSync("/proc/mounts", "utf8"));
+  context.skip(needsChown && process.getuid() !== 0, "here only root's sshd can give a terminal");
   const { run } = await sshHost(sshd.settings);
   let keyboard;
   const terminal = { cols: 93, rows: 17, onOpen: (opened) => (keyboard = opened) };
