@@ -59,6 +59,7 @@ export type { Log, Logger, LogLevel } from "./ports/log.js";
 export * from "./ports/media.js";
 export * from "./ports/port.js";
 export * from "./ports/store.js";
+export * from "./ports/vault.js";
 export { mayBeAlive, type ProcessMark, thisProcess } from "./process-mark.js";
 export { redactJson } from "./redact-json.js";
 export { createRegistry } from "./registry.js";

@@ -8,6 +8,8 @@ export interface OperationContext {
   /** Aborts when the caller leaves or the deadline passes. */
   readonly signal: AbortSignal;
   readonly connId?: string | undefined;
+  /** Whose token was sent. Absent on a call within the process that gave scopes and no owner. */
+  readonly ownerId?: string | undefined;
   /** Set on a call that running work makes within the process. Pass it on to `registry.run`. */
   readonly caller?: Caller | undefined;
 }

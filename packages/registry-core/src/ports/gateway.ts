@@ -5,10 +5,15 @@ import type { Unsubscribe } from "../listeners.js";
 import type { Scope } from "../scopes.js";
 import { definePort, type Port } from "./port.js";
 
+/** The owner of the gateway's main token, whatever that token is. */
+export const MAIN_OWNER = "main";
+
 /** Who is asking. Without `connId`, the call came over HTTP or from within the process. */
 export interface Viewer {
   readonly scopes: readonly Scope[];
   readonly connId?: string | undefined;
+  /** Whose token was sent. Absent without one. */
+  readonly ownerId?: string | undefined;
 }
 
 export interface MethodInfo {
@@ -33,7 +38,11 @@ export interface HostRoute {
   readonly path: string;
   /** Asks for a bearer token with this scope. Without it, anyone reaches the handler. */
   readonly scope?: Scope | undefined;
-  /** A thrown `HoldfastError` becomes the reply. `viewer` has no scopes on an open route. */
+  /** Without `scope`: a token that is sent must be valid, and `viewer` is then its holder. */
+  readonly optionalToken?: boolean | undefined;
+  /** Takes the place of `maxPayload` as the largest `Content-Length` that reaches the handler. */
+  readonly maxBodyBytes?: number | undefined;
+  /** A thrown `HoldfastError` becomes the reply. A `viewer` with no token has no scopes. */
   handler(req: IncomingMessage, res: ServerResponse, viewer: Viewer): unknown;
 }
 
@@ -63,6 +72,8 @@ export interface GatewayPort {
     params?: unknown,
     options?: {
       scopes?: readonly Scope[] | undefined;
+      /** By default the main owner, or none if `scopes` is given. */
+      ownerId?: string | undefined;
       signal?: AbortSignal | undefined;
       caller?: Caller | undefined;
     },

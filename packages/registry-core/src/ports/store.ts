@@ -67,6 +67,8 @@ export interface Store {
   commit(checks: readonly StoreCheck[], writes: readonly StoreWrite[]): Promise<CommitResult>;
   /** Tells which keys under `prefix` a commit changed, after that commit. */
   watch(prefix: string, listener: (keys: readonly string[]) => void): Unsubscribe;
+  /** Erases replaced and deleted values from the database's files. It may rewrite them all. */
+  purge?(): Promise<void>;
   readonly sync?: SyncStore;
 }
 
