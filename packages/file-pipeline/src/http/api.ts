@@ -1,0 +1,99 @@
+import type { IncomingMessage, ServerResponse } from "node:http";
+import { unescape } from "node:querystring";
+import {
+  hasScope,
+  HoldfastError,
+  type HostRoute,
+  type Registry,
+  type Scope,
+  type Viewer,
+} from "@holdfast/registry-core";
+import type { FileService } from "../types/service.js";
+import type { FileQuery, FileView } from "../types/wire.js";
+import { GuestLimit } from "./guest-limit.js";
+import { API_PATH, targetOf } from "./paths.js";
+import { leavingSignal, requireMethod, sendFailure, sendJson } from "./replies.js";
+import { withFormFile } from "./upload-form.js";
+
+/** Uploading, listing, reading and deleting, each for the owner of the request's token. */
+export function apiHandler(registry: Registry, files: FileService): HostRoute["handler"] {
+  const { clock } = registry;
+  const guests = new GuestLimit(clock);
+
+  function uploaderOf(req: IncomingMessage, viewer: Viewer): string | null {
+    const { guestUploads, guestUploadsPerMinute } = files.settings();
+    if (viewer.ownerId !== undefined || !guestUploads) return ownerOf(viewer, "operator.write");
+    guests.charge(req.socket.remoteAddress ?? "", guestUploadsPerMinute);
+    return null;
+  }
+
+  async function upload(req: IncomingMessage, res: ServerResponse, viewer: Viewer): Promise<void> {
+    const ownerId = uploaderOf(req, viewer);
+    const params = targetOf(req).query;
+    const lists = { tagIds: take(params, "tagId"), collectionIds: take(params, "collectionId") };
+    const signal = leavingSignal(res);
+    const maxBytes = files.settings().limits.maxUploadBytes;
+    const file = await withFormFile(req, { maxBytes, clock, signal }, ({ name, content }) =>
+      files.upload({ ownerId, originalName: name, content, params, signal, ...lists }),
+    );
+    sendJson(res, 201, withFullUrl(file, req));
+  }
+
+  async function serve(req: IncomingMessage, res: ServerResponse, viewer: Viewer): Promise<void> {
+    const { path, query } = targetOf(req);
+    const id = unescape(path.slice(API_PATH.length)).replace(/^\/|\/$/g, "");
+    requireMethod(res, ["GET", id === "" ? "POST" : "DELETE"]);
+    if (req.method === "POST") return upload(req, res, viewer);
+    if (req.method === "DELETE") {
+      await files.delete(ownerOf(viewer, "operator.write"), id);
+      return sendJson(res, 200, { ok: true });
+    }
+
+    const ownerId = ownerOf(viewer, "operator.read");
+    if (id !== "") return sendJson(res, 200, withFullUrl(await files.get(ownerId, id), req));
+    const page = await files.list(ownerId, fileQueryOf(query));
+    sendJson(res, 200, { ...page, files: page.files.map((file) => withFullUrl(file, req)) });
+  }
+
+  return (req, res, viewer) =>
+    serve(req, res, viewer).catch((error: unknown) => {
+      sendFailure(registry, res, error, { hasToken: viewer.ownerId !== undefined });
+    });
+}
+
+function ownerOf({ ownerId, scopes }: Viewer, scope: Scope): string {
+  if (ownerId === undefined) {
+    throw new HoldfastError("AUTH_TOKEN_MISSING", "No token was sent.", {
+      remedy: 'Send the value of gateway.auth.token, as "Authorization: Bearer TOKEN".',
+    });
+  }
+  if (hasScope(scopes, scope)) return ownerId;
+  throw new HoldfastError("MISSING_SCOPE", `The token lacks the scope ${scope}.`, {
+    details: { missingScope: scope },
+  });
+}
+
+/** Takes a parameter that is the host's own out of those for the upload steps. */
+function take(params: URLSearchParams, name: string): string[] | undefined {
+  const values = params.getAll(name);
+  params.delete(name);
+  return values.length > 0 ? values : undefined;
+}
+
+function fileQueryOf(query: URLSearchParams): FileQuery {
+  const text = (name: string): string | undefined => query.get(name) || undefined;
+  return {
+    tagId: text("tagId"),
+    collectionId: text("collectionId"),
+    cursor: text("cursor"),
+    limit: text("limit") === undefined ? undefined : Number(text("limit")),
+  };
+}
+
+/** Without `files.publicUrl`, the address that this client used. The gateway has checked its name. */
+function withFullUrl(file: FileView, { headers, socket }: IncomingMessage): FileView {
+  if (!file.url.startsWith("/")) return file;
+  const isSecure = "encrypted" in socket || headers["x-forwarded-proto"] === "https";
+  const { origin } = new URL(`${isSecure ? "https" : "http"}://${headers.host}`);
+  return { ...file, url: origin + file.url };
+}
