@@ -1,0 +1,21 @@
+import { HoldfastError, messageOf, problemOf } from "@holdfast/registry-core";
+
+export function instanceNotFound(id: string): HoldfastError {
+  return new HoldfastError("INSTANCE_NOT_FOUND", `There is no instance "${id}".`, {
+    remedy: "`holdfast call instances.list` shows those that exist.",
+  });
+}
+
+export function typeNotFound(typeId: string): HoldfastError {
+  return new HoldfastError("INSTANCE_TYPE_NOT_FOUND", `No plugin has the type "${typeId}".`, {
+    field: "type",
+    remedy: "Load or enable its plugin; `holdfast call instances.types` shows those that exist.",
+  });
+}
+
+/** `reason` must be masked already. */
+export function unavailable(id: string, reason: unknown, pluginId?: string): HoldfastError {
+  const problem = `The instance "${id}" is unavailable: ${messageOf(reason)}`;
+  const details = { instanceId: id, reason: problemOf(reason, "PLUGIN_FAILED").code };
+  return new HoldfastError("INSTANCE_UNAVAILABLE", problem, { pluginId, details });
+}

@@ -1,0 +1,126 @@
+import {
+  isPlainObject,
+  type Registry,
+  type Store,
+  type StoredRecord,
+  type Unsubscribe,
+} from "@holdfast/registry-core";
+import { INSTANCE_ID } from "../limits.js";
+import type { InstanceDeclaration, InstanceSource } from "../types/port.js";
+import type { Config } from "../types/services.js";
+import { INSTANCES, type StoredInstance } from "./format.js";
+
+/** An instance as it is configured, wherever that is. */
+export interface InstanceSpec {
+  readonly id: string;
+  readonly name: string;
+  readonly typeId: string;
+  readonly source: InstanceSource;
+  /** A declared instance's has its secrets in it; a stored one's has not. */
+  readonly config: Config;
+  /** Differs whenever a new runtime is due. It may hold secrets, so it is only for comparing. */
+  readonly stamp: string;
+  readonly stored?: StoredInstance;
+}
+
+const PAGE_SIZE = 200;
+/** A store's watch may miss a change, so nothing is trusted for longer. */
+const CACHE_MS = 5000;
+
+/** Finds instances: in the config, then in the store, then among the host's defaults. */
+export class Catalog {
+  /** Grows whenever something that `find` gave may have gone stale. */
+  epoch = 0;
+  readonly #registry: Registry;
+  readonly #store: Store;
+  readonly #onChange: (id: string) => void;
+  readonly #inConfig: () => Map<string, InstanceSpec>;
+  readonly #defaults = new Map<string, InstanceSpec>();
+  readonly #cache = new Map<string, { spec: InstanceSpec; until: number }>();
+  #unwatch: Unsubscribe | undefined;
+
+  constructor(registry: Registry, store: Store, onChange: (id: string) => void) {
+    this.#registry = registry;
+    this.#store = store;
+    this.#onChange = onChange;
+    this.#inConfig = registry.derive(() => specsInConfig(registry.config.instances));
+  }
+
+  declareDefault(id: string, declaration: InstanceDeclaration): void {
+    this.#defaults.set(id, declaredSpec(id, declaration, "default"));
+    this.forget(id);
+  }
+
+  async find(id: string): Promise<InstanceSpec | undefined> {
+    const declared = this.#inConfig().get(id);
+    if (declared) return declared;
+    const now = this.#registry.clock.elapsed();
+    const cached = this.#cache.get(id);
+    if (cached && now < cached.until) return cached.spec;
+
+    const { epoch } = this;
+    const spec = await this.findFresh(id);
+    if (spec && epoch === this.epoch) this.#cache.set(id, { spec, until: now + CACHE_MS });
+    return spec;
+  }
+
+  /** Like `find`, but past the cache. */
+  async findFresh(id: string): Promise<InstanceSpec | undefined> {
+    const declared = this.#inConfig().get(id);
+    if (declared) return declared;
+    this.#watch();
+    const record = INSTANCE_ID.test(id) ? await this.#store.get(INSTANCES + id) : undefined;
+    return record ? storedSpec(record) : this.#defaults.get(id);
+  }
+
+  async list(): Promise<InstanceSpec[]> {
+    this.#watch();
+    const specs = new Map(this.#defaults);
+    let cursor: string | undefined;
+    do {
+      const page = await this.#store.list({ prefix: INSTANCES, limit: PAGE_SIZE, cursor });
+      for (const spec of page.records.map(storedSpec)) specs.set(spec.id, spec);
+      cursor = page.cursor;
+    } while (cursor !== undefined);
+    return [...new Map([...specs, ...this.#inConfig()]).values()];
+  }
+
+  forget(id: string): void {
+    this.epoch++;
+    this.#cache.delete(id);
+  }
+
+  stop(): void {
+    this.#unwatch?.();
+  }
+
+  #watch(): void {
+    if (this.#unwatch || this.#registry.closing) return;
+    this.#unwatch = this.#store.watch(INSTANCES, (keys) => {
+      for (const id of keys.map((key) => key.slice(INSTANCES.length))) {
+        this.forget(id);
+        this.#onChange(id);
+      }
+    });
+  }
+}
+
+export function storedSpec({ key, value }: StoredRecord): InstanceSpec {
+  const stored = value as StoredInstance;
+  const { name, type: typeId, config, uid, version } = stored;
+  const id = key.slice(INSTANCES.length);
+  return { id, name, typeId, source: "store", config, stamp: `${uid} ${version}`, stored };
+}
+
+function specsInConfig(section: unknown): Map<string, InstanceSpec> {
+  const declared = isPlainObject(section) ? (section as Record<string, InstanceDeclaration>) : {};
+  return new Map(Object.entries(declared).map(([id, it]) => [id, declaredSpec(id, it, "config")]));
+}
+
+function declaredSpec(
+  id: string,
+  { type: typeId, name = id, config = {} }: InstanceDeclaration,
+  source: InstanceSource,
+): InstanceSpec {
+  return { id, name, typeId, source, config, stamp: JSON.stringify([typeId, config]) };
+}
