@@ -8,8 +8,17 @@ export default defineConfig({
   splitting: true,
   clean: true,
   removeNodeProtocol: false,
-  noExternal: [/^(?!esbuild$|@photostructure\/sqlite$|node-pty$|bufferutil$|utf-8-validate$)/],
-  external: ["esbuild", "@photostructure/sqlite", "node-pty", "bufferutil", "utf-8-validate"],
+  noExternal: [
+    /^(?!esbuild$|@photostructure\/sqlite$|node-pty$|sharp$|bufferutil$|utf-8-validate$)/,
+  ],
+  external: [
+    "esbuild",
+    "@photostructure/sqlite",
+    "node-pty",
+    "sharp",
+    "bufferutil",
+    "utf-8-validate",
+  ],
   // Bundled CommonJS packages still require Node's own modules.
   banner: {
     js: [

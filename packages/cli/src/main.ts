@@ -2,8 +2,8 @@ import { parseArgs } from "node:util";
 import { isHoldfastError, messageOf } from "@holdfast/registry-core";
 import { type Command, CommanderError } from "commander";
 import { print } from "./output.js";
-import { createProgram, type ProgramOptions } from "./program.js";
-import { passesOnExitCode, SANDBOX_COMMAND, SANDBOX_FAILED } from "./sandbox/program.js";
+import { createProgram, type ProgramOptions, YIELDING_COMMANDS } from "./program.js";
+import { passesOnExitCode, SANDBOX_FAILED } from "./sandbox/program.js";
 import { type CommonOptions, HOST_OPTIONS } from "./settings.js";
 
 /** Runs the `holdfast` command, and ends the process even if a plugin has left a handle open. */
@@ -16,7 +16,7 @@ export async function main(args: string[], options: ProgramOptions = {}): Promis
   let failureCode = passesOnExitCode(positionals) ? SANDBOX_FAILED : undefined;
   try {
     if (await yieldsToPlugin(positionals, values as CommonOptions)) {
-      program = createProgram(options, { sandbox: false });
+      program = createProgram(options, positionals[0]);
       failureCode = undefined;
     }
     await run(program, args, positionals, values as CommonOptions);
@@ -31,9 +31,8 @@ export async function main(args: string[], options: ProgramOptions = {}): Promis
   process.exit();
 }
 
-/** A plugin that has a `sandbox` command keeps the name. */
 async function yieldsToPlugin([word]: string[], options: CommonOptions): Promise<boolean> {
-  if (word !== SANDBOX_COMMAND) return false;
+  if (word === undefined || !YIELDING_COMMANDS.has(word)) return false;
   const { isPluginsCommand } = await import("./plugin-commands.js");
   return isPluginsCommand(word, options);
 }

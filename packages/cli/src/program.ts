@@ -4,7 +4,8 @@ import packageJson from "../package.json" with { type: "json" };
 import type { GenerateOptions } from "./commands/generate.js";
 import type { ServeOptions } from "./commands/serve.js";
 import type { SpeakOptions } from "./commands/speak.js";
-import { example, pluginOption } from "./program-parts.js";
+import { addFilesCommands } from "./files/program.js";
+import { example, pluginOption, portOption, remote } from "./program-parts.js";
 import type { RemoteOptions } from "./remote.js";
 import { addSandboxCommands, SANDBOX_COMMAND } from "./sandbox/program.js";
 import type { CommonOptions } from "./settings.js";
@@ -16,7 +17,13 @@ export interface ProgramOptions {
 
 export const { version } = packageJson;
 
-export function createProgram(options: ProgramOptions = {}, { sandbox = true } = {}): Command {
+/** A plugin may have one of these names too, and then keeps it. */
+export const YIELDING_COMMANDS: ReadonlyMap<string, (program: Command) => unknown> = new Map([
+  [SANDBOX_COMMAND, addSandboxCommands],
+  ["files", addFilesCommands],
+]);
+
+export function createProgram(options: ProgramOptions = {}, yielded?: string): Command {
   const program = emptyProgram()
     .description("A plugin host that replaces plugins without dropping a call.")
     .version(version, "--version")
@@ -25,7 +32,8 @@ export function createProgram(options: ProgramOptions = {}, { sandbox = true } =
     .option("--json", "print JSON")
     .configureHelp({ showGlobalOptions: true });
   addBuiltInCommands(example(program, "serve --plugin ./my-plugin --watch"), options);
-  return sandbox ? addSandboxCommands(program) : program;
+  for (const [name, add] of YIELDING_COMMANDS) if (name !== yielded) add(program);
+  return program;
 }
 
 /** Without the common options, which would hide a plugin command's own. */
@@ -195,18 +203,5 @@ export function commandPaths(parent: Command = createProgram()): string[] {
 
 /** The paths that plugins are refused. */
 export function reservedPaths(): string[] {
-  return commandPaths().filter((path) => path.split(" ")[0] !== SANDBOX_COMMAND);
-}
-
-function remote(command: Command, line: string): Command {
-  return example(command, line)
-    .option("--url <url>", "the host's URL (default: the host that uses this data directory)")
-    .addOption(portOption("the port of a host on this machine").conflicts("url"));
-}
-
-function portOption(description: string): Option {
-  return new Option("--port <n>", description).argParser((text) => {
-    if (/^\d+$/.test(text.trim()) && Number(text) <= 65_535) return Number(text);
-    throw new InvalidArgumentError("Give a number from 0 to 65535.");
-  });
+  return commandPaths().filter((path) => !YIELDING_COMMANDS.has(path.split(" ")[0] ?? ""));
 }

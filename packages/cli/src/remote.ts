@@ -1,4 +1,4 @@
-import type { IncomingMessage } from "node:http";
+import type { ClientRequest, IncomingMessage, OutgoingHttpHeaders } from "node:http";
 import { json } from "node:stream/consumers";
 import {
   dataPaths,
@@ -18,12 +18,19 @@ export interface RemoteOptions extends CommonOptions {
   port?: number | undefined;
 }
 
-interface HostAddress {
+export interface HostAddress {
   url: string;
   token: string;
 }
 
-type Answer =
+interface Posting {
+  headers: OutgoingHttpHeaders;
+  signal: AbortSignal | undefined;
+  /** Sends the body, and ends the request. */
+  write: (request: ClientRequest) => unknown;
+}
+
+export type Answer =
   | { ok: true; payload: unknown }
   | { ok: false; error: { code: string; message: string; details?: Record<string, unknown> } };
 
@@ -111,30 +118,43 @@ function localUrl(port: number | undefined): string | undefined {
 }
 
 async function post(
-  { url, token }: HostAddress,
+  host: HostAddress,
   method: string,
   params: unknown,
   signal: AbortSignal | undefined,
 ): Promise<Answer> {
-  let response: IncomingMessage;
+  const response = await postToHost(host, `/rpc/${encodeURIComponent(method)}`, {
+    headers: { "content-type": "application/json" },
+    signal,
+    write: (request) => request.end(JSON.stringify(params)),
+  });
+  const answer = (await json(response).catch(() => undefined)) as Partial<Answer> | undefined;
+  if (answer?.ok === true || (answer?.ok === false && answer.error)) return answer as Answer;
+  throw notAHost(host, response);
+}
+
+/** Resolves when the answer begins, which may be before the whole body has been sent. */
+export async function postToHost(
+  { url, token }: HostAddress,
+  path: string,
+  { headers: given, signal, write }: Posting,
+): Promise<IncomingMessage> {
   try {
-    const address = `${url}/rpc/${encodeURIComponent(method)}`;
-    const headers = { authorization: `Bearer ${token}`, "content-type": "application/json" };
+    const headers = { ...given, authorization: `Bearer ${token}` };
     // Not `fetch`, which gives up after five minutes; a tool or an approval may take longer.
     const { request } = process.getBuiltinModule(/^https:/i.test(url) ? "node:https" : "node:http");
-    response = await new Promise((resolve, reject) => {
-      request(address, { method: "POST", headers, signal, agent: false }, resolve)
-        .on("error", reject)
-        .end(JSON.stringify(params));
+    const options = { method: "POST", headers, signal, agent: false };
+    return await new Promise((resolve, reject) => {
+      write(request(url + path, options, resolve).on("error", reject));
     });
   } catch (error) {
     const reason = messageOf(error).replaceAll(token, "[redacted]");
     const problem = `No host answers at ${url} (${reason}).`;
     throw new HoldfastError("HOST_UNREACHABLE", problem, { remedy: START_REMEDY });
   }
+}
 
-  const answer = (await json(response).catch(() => undefined)) as Partial<Answer> | undefined;
-  if (answer?.ok === true || (answer?.ok === false && answer.error)) return answer as Answer;
-  const problem = `${url} answered with HTTP ${response.statusCode}, and not as a Holdfast host does.`;
-  throw new HoldfastError("HOST_UNREACHABLE", problem, { remedy: "Check the URL and the port." });
+export function notAHost({ url }: HostAddress, { statusCode }: IncomingMessage): HoldfastError {
+  const problem = `${url} answered with HTTP ${statusCode}, and not as a Holdfast host does.`;
+  return new HoldfastError("HOST_UNREACHABLE", problem, { remedy: "Check the URL and the port." });
 }
