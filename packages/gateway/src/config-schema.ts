@@ -21,7 +21,11 @@ export const GATEWAY_CONFIG: JsonSchema = {
             type: "object",
             additionalProperties: false,
             required: ["token", "scopes"],
-            properties: { token: TEXT, scopes: { type: "array", items: { enum: SCOPES } } },
+            properties: {
+              token: TEXT,
+              scopes: { type: "array", items: { enum: SCOPES } },
+              owner: TEXT,
+            },
           },
         },
       },

@@ -7,6 +7,8 @@ import type { GatewayClient } from "./plugin.js";
 export interface ScopedToken {
   token: string;
   scopes: readonly Scope[];
+  /** Whose files and other things it reaches. By default, an owner that no other token has. */
+  owner?: string | undefined;
 }
 
 export interface GatewayAuth {
@@ -51,6 +53,8 @@ export interface Listening {
 export interface GatewayCallOptions {
   /** `operator.admin` by default. */
   scopes?: readonly Scope[] | undefined;
+  /** By default the main owner, or none if `scopes` is given. */
+  ownerId?: string | undefined;
   signal?: AbortSignal | undefined;
   /** Marks a call made by running work, which a handover must let through. */
   caller?: Caller | undefined;

@@ -47,6 +47,8 @@ export class Paths {
     const route: HostRoute = {
       path: canonicalPath(given.path),
       scope: given.scope,
+      maxBodyBytes: given.maxBodyBytes,
+      yieldsToPlugins: given.yieldsToPlugins,
       handler: (req, res, viewer) => given.handler(req, res, viewer),
     };
     this.#hostRoutes = [...this.#hostRoutes, route].sort((a, b) => b.path.length - a.path.length);
@@ -58,7 +60,8 @@ export class Paths {
   }
 
   isOpenToPlugins(path: string): boolean {
-    if (this.hostRouteAt(path) || isAtOrBelow(path, SURFACE_PATH)) return false;
+    const hostRoute = this.hostRouteAt(path);
+    if ((hostRoute && !hostRoute.yieldsToPlugins) || isAtOrBelow(path, SURFACE_PATH)) return false;
     return path !== "/" && path !== this.socket && !this.isEndpoint(path) && !this.isReserved(path);
   }
 }

@@ -22,6 +22,8 @@ export interface GatewayError {
 export interface GatewayClient {
   /** Absent for a call over HTTP. */
   readonly connId?: string;
+  /** Whose token the client sent. */
+  readonly ownerId?: string;
   readonly connect: {
     /** What a WebSocket client says of itself. Nothing verifies it. */
     readonly client?: { id: string; version: string; platform: string; mode: string };

@@ -33,10 +33,13 @@ export function portOf(server: GatewayServer, parts: ServerParts): GatewayPort {
     },
     isHostPath: (path) => !paths.isOpenToPlugins(canonicalPath(path)),
     acceptPass: (pass) => server.acceptPass(pass),
+    authorize: (req, scope) => server.authorize(req, scope),
     serve: (route) => paths.addHostRoute(route),
     serveRest: (handler) => server.serveRest(handler),
     addToHello: (fields) =>
-      server.extendHello(({ connId, connect }) => fields({ connId, scopes: connect.scopes })),
+      server.extendHello(({ connId, ownerId, connect }) =>
+        fields({ connId, ownerId, scopes: connect.scopes }),
+      ),
     surfaceUrls: ({ connId }) => server.surfaceUrls(connId),
     sign: (purpose, claims, ttlMs) => server.signer.sign(purpose, claims, ttlMs),
     verify: (purpose, text) => server.signer.verify(purpose, text),

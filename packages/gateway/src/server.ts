@@ -9,7 +9,9 @@ import {
   type HoldfastError,
   type ReadPass,
   type Registry,
+  type Scope,
   type Unsubscribe,
+  type Viewer,
 } from "@holdfast/registry-core";
 import { Sites } from "./access/sites.js";
 import type { Signer } from "./access/signer.js";
@@ -75,6 +77,10 @@ export class GatewayServer {
 
   get signer(): Signer {
     return this.#serving.tokens.signer;
+  }
+
+  authorize(req: IncomingMessage, scope?: Scope): Viewer {
+    return this.#serving.tokens.authorize(req, scope);
   }
 
   surfaceUrls(connId: string | undefined): Record<string, string> {
@@ -143,9 +149,12 @@ export class GatewayServer {
     if (path === undefined) return pass();
     if (this.#paths.isEndpoint(path)) return void serveEndpoint(this.#serving, path, req, res);
     const hostRoute = this.#paths.hostRouteAt(path);
-    if (hostRoute) return void serveHostRoute(this.#serving, hostRoute, req, res);
+    if (hostRoute && !hostRoute.yieldsToPlugins) {
+      return void serveHostRoute(this.#serving, hostRoute, req, res);
+    }
     this.#visitRoutes(path, new RequestVisit(this.#serving, req, res), () => {
-      if (!this.#offerToRest(req, res)) pass();
+      if (hostRoute) void serveHostRoute(this.#serving, hostRoute, req, res);
+      else if (!this.#offerToRest(req, res)) pass();
     });
   }
 

@@ -13,7 +13,7 @@ const MAX_CONFIG_BYTES = 1024 * 1024;
 export interface GatewayConfig {
   port?: number;
   bind?: string;
-  auth?: { token?: string; tokens?: { token: string; scopes: Scope[] }[] };
+  auth?: { token?: string; tokens?: { token: string; scopes: Scope[]; owner?: string }[] };
   allowedHosts?: string[];
   allowedOrigins?: string[];
 }

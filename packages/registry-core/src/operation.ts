@@ -24,6 +24,8 @@ export interface Operation<Params = never> {
   readonly scope: Scope;
   readonly params: JsonSchema;
   readonly result?: JsonSchema;
+  /** A plugin may register a method of this name, which then answers in its place. */
+  readonly yieldsToPlugins?: boolean | undefined;
   handler(params: Params, context: OperationContext): MaybePromise<unknown>;
 }
 

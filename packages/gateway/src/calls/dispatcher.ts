@@ -5,6 +5,7 @@ import {
   hasScope,
   HoldfastError,
   isPlainObject,
+  MAIN_OWNER,
   type Operation,
   type Registry,
   type Scope,
@@ -65,6 +66,7 @@ export class Dispatcher {
     const origin: Origin = {
       ...options,
       scopes: options.scopes ?? ["operator.admin"],
+      ownerId: options.ownerId ?? (options.scopes ? undefined : MAIN_OWNER),
       client: null,
     };
     return new Promise((resolve, reject) => {
@@ -108,7 +110,7 @@ export class Dispatcher {
   #runOperation(
     operation: Operation,
     params: unknown,
-    { scopes, client, caller }: Origin,
+    { scopes, ownerId, client, caller }: Origin,
     options: CallOptions,
     reply: Reply,
   ): Promise<void> {
@@ -119,7 +121,7 @@ export class Dispatcher {
       async (_none, call) => {
         await this.operations.checkParams(operation, params);
         call.throwIfAborted();
-        const context = { scopes, connId: client?.connId, signal: call.signal, caller };
+        const context = { scopes, ownerId, connId: client?.connId, signal: call.signal, caller };
         try {
           reply({ ok: true, payload: await operation.handler(params as never, context) });
         } catch (error) {

@@ -42,9 +42,14 @@ export function registerMethod(
     const remedy = `Use one of ${SCOPES.join(", ")}.`;
     return refuseField(scope, "scope", `Method "${name}" has an unknown scope.`, remedy);
   }
-  if (name === "connect" || operations.get(name)) {
+  const operation = operations.get(name);
+  if (name === "connect" || (operation && !operation.yieldsToPlugins)) {
     const message = `The gateway method "${name}" is the host's own.`;
     return scope.refuse({ code: "NAME_TAKEN", field: "name", message, remedy: "Rename it." });
+  }
+  if (operation) {
+    const message = `Method "${name}" answers in place of the host's own of that name.`;
+    scope.warn({ code: "OPERATION_HIDDEN", field: "name", message, remedy: "Rename it." });
   }
 
   const adminPrefix = ADMIN_PREFIXES.find((prefix) => name.startsWith(prefix));

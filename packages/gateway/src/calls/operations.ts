@@ -8,6 +8,7 @@ import {
   type SchemaProblem,
 } from "@holdfast/registry-core";
 import { invalidRequest } from "../errors.js";
+import { methodSlot } from "./methods.js";
 
 const PROBLEMS_NAMED = 10;
 
@@ -23,11 +24,12 @@ export class Operations {
   }
 
   get(name: string): Operation | undefined {
-    return this.#table().get(name);
+    const operation = this.#table().get(name);
+    return operation && !this.#isTaken(operation) ? operation : undefined;
   }
 
   all(): Operation[] {
-    return [...this.#table().values()];
+    return [...this.#table().values()].filter((operation) => !this.#isTaken(operation));
   }
 
   async checkParams(operation: Operation, params: unknown): Promise<void> {
@@ -40,6 +42,10 @@ export class Operations {
     const problems = check(params).slice(0, PROBLEMS_NAMED);
     if (problems.length === 0) return;
     throw invalidRequest(`${operation.name}: ${describeProblems("params", problems)}.`);
+  }
+
+  #isTaken({ name, yieldsToPlugins }: Operation): boolean {
+    return yieldsToPlugins === true && this.#registry.lookup(methodSlot, name) !== undefined;
   }
 
   #table(): Map<string, Operation> {

@@ -26,9 +26,9 @@ export async function serveEndpoint(
       return sendJson(res, { ok: true });
     }
 
-    const scopes = serving.tokens.authorize(req);
+    const holder = serving.tokens.authorize(req);
     if (path === OPENAPI_PATH) return sendJson(res, openApiDocument(serving));
-    await serveRpc(serving, path.slice(RPC_PATH.length + 1), scopes, req, res);
+    await serveRpc(serving, path.slice(RPC_PATH.length + 1), holder, req, res);
   } catch (error) {
     refuseRequest(res, error, serving.registry.secrets);
   }

@@ -16,15 +16,15 @@ export async function serveHostRoute(
   try {
     sites.checkHost(req);
     assertReady(serving);
-    const scopes = route.scope ? tokens.authorize(req, route.scope) : [];
-    checkRequestLimits(serving, req);
+    const viewer = route.scope ? tokens.authorize(req, route.scope) : { scopes: [] };
+    checkRequestLimits(serving, req, route.maxBodyBytes);
 
     exchanges.add({ cutOff: () => res.destroy(), onClose() {} }, req.socket, res);
     const label = `${req.method} ${route.path}`;
     await registry.run(
       () => NO_PLUGIN,
       { label },
-      () => route.handler(req, res, { scopes }),
+      () => route.handler(req, res, viewer),
     );
   } catch (error) {
     failRequest(res, error, registry.secrets);

@@ -1,7 +1,8 @@
 import { randomUUID } from "node:crypto";
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { unescape } from "node:querystring";
-import { HoldfastError, messageOf, type Scope } from "@holdfast/registry-core";
+import { HoldfastError, messageOf } from "@holdfast/registry-core";
+import type { Holder } from "../access/tokens.js";
 import type { Origin } from "../calls/dispatcher.js";
 import { nestsDeeperThan, tooDeep } from "../calls/nesting.js";
 import { invalidRequest, shuttingDown, tooLarge, tooManyCalls } from "../errors.js";
@@ -12,15 +13,19 @@ import { refuseRequest, sendAnswer } from "./replies.js";
 const UTF8 = new TextDecoder("utf-8", { fatal: true });
 
 /** Refuses a request that is over a limit before any of its body is read. */
-export function checkRequestLimits({ limits, exchanges }: Serving, req: IncomingMessage): void {
-  if (Number(req.headers["content-length"]) > limits.maxPayload) throw tooLarge(limits.maxPayload);
+export function checkRequestLimits(
+  { limits, exchanges }: Serving,
+  req: IncomingMessage,
+  maxBytes = limits.maxPayload,
+): void {
+  if (Number(req.headers["content-length"]) > maxBytes) throw tooLarge(maxBytes);
   if (exchanges.countOn(req.socket) >= limits.maxInFlight) throw tooManyCalls(limits.maxInFlight);
 }
 
 export async function serveRpc(
   serving: Serving,
   encodedMethod: string,
-  scopes: readonly Scope[],
+  { scopes, ownerId }: Holder,
   req: IncomingMessage,
   res: ServerResponse,
 ): Promise<void> {
@@ -39,8 +44,8 @@ export async function serveRpc(
   exchanges.add(exchange, req.socket, res);
 
   const params = parseParams(await readBody(req, limits.maxPayload), limits.maxDepth);
-  const client = { connect: { role: "operator", scopes } } as const;
-  const origin: Origin = { scopes, client, signal: caller.signal };
+  const client = { ownerId, connect: { role: "operator", scopes } } as const;
+  const origin: Origin = { scopes, ownerId, client, signal: caller.signal };
   const incoming = { id: randomUUID(), method: unescape(encodedMethod), params };
   dispatcher.dispatch(incoming, origin, (answer) => {
     if (!res.headersSent) sendAnswer(res, answer);

@@ -94,7 +94,8 @@ export class Connection implements Exchange {
       const client = admit(this.#serving, request, this.#id, this.#peer.address);
       this.#serving.surfaces.open(this.#id, this.#peer.gatewayOrigin, client.connect.scopes);
       this.#send(answerFrame(request.id, { ok: true, payload: hello(this.#serving, client) }));
-      this.#origin = { client, scopes: client.connect.scopes, signal: this.#calls.signal };
+      const { ownerId, connect } = client;
+      this.#origin = { client, scopes: connect.scopes, ownerId, signal: this.#calls.signal };
     } catch (error) {
       this.#refuse(request.id, error);
       return this.#close(closeCodeFor(error), "connect failed");

@@ -59,11 +59,12 @@ export function admit(
   assertReady(serving);
 
   const { client, auth, scopes: asked = [] } = params as ConnectParams;
-  const allowed = serving.tokens.scopesOf(auth?.token, address);
+  const { scopes: allowed, ownerId } = serving.tokens.holderOf(auth?.token, address);
   const isGranted = (scope: string): scope is Scope => isScope(scope) && hasScope(allowed, scope);
   const scopes = Object.freeze([...new Set(asked)].filter(isGranted));
   const { id, version, platform, mode } = client;
-  return { connId, connect: { client: { id, version, platform, mode }, role: "operator", scopes } };
+  const connect = { client: { id, version, platform, mode }, role: "operator", scopes } as const;
+  return { connId, ownerId, connect };
 }
 
 /** The close code that follows a refused handshake. */

@@ -1,4 +1,4 @@
-import { HoldfastError, type Store, type StoreWrite } from "@holdfast/registry-core";
+import { HoldfastError, messageOf, type Store, type StoreWrite } from "@holdfast/registry-core";
 import { SecretKey } from "./cipher.js";
 import { Keyring, type KeySource, keySourceOf } from "./keyring.js";
 import {
@@ -43,7 +43,11 @@ export async function rotateVault(options: RotateOptions): Promise<Rotation> {
     checks.push({ key: KEY_IN_USE, version: inUse?.version ?? null });
     checks.push({ key: LAST_SEAL, version: lastSeal?.version ?? null });
     if (!(await store.commit(checks, writes)).ok) continue;
-    await purgeIfDue(store);
+    await purgeIfDue(store).catch((cause: unknown) => {
+      const problem = `The key was changed, but the store's files may still have the old ciphertext: ${messageOf(cause)}`;
+      const remedy = "Use the new key from now on; the host's next start erases the rest.";
+      throw new HoldfastError("SECRETS_NOT_PURGED", problem, { remedy, cause });
+    });
     return rotation;
   }
   throw new HoldfastError("SECRETS_BUSY", "Secrets kept changing, so the key was not changed.", {

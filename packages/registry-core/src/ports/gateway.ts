@@ -38,11 +38,11 @@ export interface HostRoute {
   readonly path: string;
   /** Asks for a bearer token with this scope. Without it, anyone reaches the handler. */
   readonly scope?: Scope | undefined;
-  /** Without `scope`: a token that is sent must be valid, and `viewer` is then its holder. */
-  readonly optionalToken?: boolean | undefined;
+  /** Leaves the path open to plugins, whose routes then come first. */
+  readonly yieldsToPlugins?: boolean | undefined;
   /** Takes the place of `maxPayload` as the largest `Content-Length` that reaches the handler. */
   readonly maxBodyBytes?: number | undefined;
-  /** A thrown `HoldfastError` becomes the reply. A `viewer` with no token has no scopes. */
+  /** A thrown `HoldfastError` becomes the reply. `viewer` has no scopes on an open route. */
   handler(req: IncomingMessage, res: ServerResponse, viewer: Viewer): unknown;
 }
 
@@ -83,6 +83,8 @@ export interface GatewayPort {
   /** The path is the gateway's, a contract's or the embedding server's, and so no plugin's. */
   readonly isHostPath: (path: string) => boolean;
   readonly acceptPass: (pass: ReadPass) => Unsubscribe;
+  /** For an open route: whose bearer token a request has. It throws as a route with `scope` does. */
+  readonly authorize: (req: IncomingMessage, scope?: Scope) => Viewer;
   readonly serve: (route: HostRoute) => Unsubscribe;
   /** Offered each request that nothing else took. It gives `false` to leave it unanswered. */
   readonly serveRest: (

@@ -6,7 +6,7 @@ import {
   type DatabaseSyncInstance,
   type StatementSyncInstance,
 } from "@photostructure/sqlite";
-import { closed, explain, isBusy, notAStore, unwritable } from "./errors.js";
+import { busy, closed, explain, isBusy, notAStore, unwritable } from "./errors.js";
 
 const IN_MEMORY = ":memory:";
 const LOCK_WAIT_MS = 5000;
@@ -75,6 +75,17 @@ export class Connection {
    */
   checkpoint(): void {
     if (this.#database.isOpen) this.attempt(() => this.exec("PRAGMA wal_checkpoint(TRUNCATE)"));
+  }
+
+  /** Writes the file anew from its live rows, and empties the write-ahead log. */
+  purge(): void {
+    this.attempt(() => this.exec("VACUUM"));
+    const deadline = systemClock.elapsed() + LOCK_WAIT_MS;
+    const truncate = (): unknown => this.statement("PRAGMA wal_checkpoint(TRUNCATE)").get();
+    // A checkpoint that another process blocks says so in its row, and does not fail.
+    while ((this.attempt(truncate) as { busy: number }).busy) {
+      if (systemClock.elapsed() > deadline) throw busy(this.file);
+    }
   }
 
   close(): void {

@@ -33,11 +33,7 @@ export function explain(cause: unknown, file: string): unknown {
     case undefined:
       return cause;
     case BUSY:
-      return new HoldfastError("STORE_BUSY", `Another process keeps the store ${file} locked.`, {
-        remedy: "Try again, or end that process's transaction.",
-        retryable: true,
-        cause,
-      });
+      return busy(file, cause);
     case READONLY:
     case CANTOPEN:
       return unwritable(file, cause);
@@ -59,6 +55,14 @@ export function explain(cause: unknown, file: string): unknown {
         cause,
       });
   }
+}
+
+export function busy(file: string, cause?: unknown): HoldfastError {
+  return new HoldfastError("STORE_BUSY", `Another process keeps the store ${file} locked.`, {
+    remedy: "Try again, or end that process's transaction.",
+    retryable: true,
+    cause,
+  });
 }
 
 export function unwritable(file: string, cause: unknown): HoldfastError {

@@ -24,6 +24,7 @@ export interface SqliteStore extends Store, AsyncDisposable {
   readonly sync: SyncStore;
   /** The format of the file, after any migration. */
   readonly schemaVersion: number;
+  purge(): Promise<void>;
   /** Harmless to repeat. Later calls fail with `STORE_CLOSED`. */
   close(): Promise<void>;
 }
@@ -58,6 +59,7 @@ export async function openSqliteStore(options: SqliteStoreOptions): Promise<Sqli
     list: async (request) => sync.list(request),
     count: async (range) => sync.count(range),
     commit: async (checks, writes) => sync.commit(checks, writes),
+    purge: async () => connection.purge(),
     watch(prefix, listener) {
       checkRange({ prefix });
       return commits.watch(prefix, listener);
