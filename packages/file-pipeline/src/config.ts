@@ -83,8 +83,8 @@ export const CONFIG_SCHEMA: Readonly<Record<string, JsonSchema>> = {
       },
       pathPrefix: {
         type: "string",
-        pattern: "^(/[\\w-][\\w.-]*)+/?$",
-        description: "The path under which files are public.",
+        pattern: "^(?!/api(/files)?/?$)(/[\\w-][\\w.-]*)+/?$",
+        description: "The path under which files are public. A change needs a restart.",
       },
       cacheBytes: { type: "integer", minimum: 0 },
     },

@@ -46,6 +46,8 @@ export interface PublicFile {
   readonly revision: string;
   /** `false` if a step's runtime forbids caching: then `revision` promises nothing. */
   readonly cacheable: boolean;
+  /** `false` if there is no access step, so that the content is the original. */
+  readonly processed: boolean;
   /** Mode `stream` never redirects. `auto` by default. */
   open(options?: {
     mode?: "auto" | "stream" | undefined;
@@ -68,7 +70,7 @@ export interface ItemService {
 
 /** Every method acts for the owner that it is given: to it, another's file is `NOT_FOUND`. */
 export interface FileService {
-  /** The live config, with defaults. */
+  /** The live config, with defaults. `pathPrefix` stays as it was at start. */
   settings(): FileSettings;
   upload(request: UploadRequest): Promise<FileView>;
   /**
