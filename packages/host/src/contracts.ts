@@ -7,7 +7,7 @@ import { controlUiContract } from "@holdfast/control-ui";
 import { controlUiDescriptorsContract } from "@holdfast/control-ui-descriptors";
 import { flatApiContract } from "@holdfast/flat-api";
 import { gatewayContract } from "@holdfast/gateway";
-import { interopContract, openclawFormat } from "@holdfast/interop";
+import { interopContract, openclawFormat, picloomFormat } from "@holdfast/interop";
 import { linkReaderContract } from "@holdfast/link-reader";
 import { pluginManagerContract } from "@holdfast/loader";
 import { mediaGenerationContract } from "@holdfast/media-generation";
@@ -40,7 +40,7 @@ export interface HostContracts {
 }
 
 /** How the host reads plugins from disk. */
-export const pluginLoading = { formats: [openclawFormat], hostModules };
+export const pluginLoading = { formats: [openclawFormat, picloomFormat], hostModules };
 
 export function hostContracts(
   options: HostOptions,

@@ -7,3 +7,4 @@ export {
 export { interopModules } from "./modules.js";
 export { type ForeignSetting, openclawSettingsIn } from "./openclaw-config.js";
 export { openclawFormat } from "./openclaw-format.js";
+export { picloomFormat } from "./picloom/format.js";

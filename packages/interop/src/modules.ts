@@ -3,8 +3,9 @@ import { backendFunctionsFor } from "./sdk/sandbox/backends.js";
 
 const typesAlone = async (): Promise<object> => ({});
 
-/** The `openclaw/plugin-sdk` paths that Holdfast has. */
+/** The paths of OpenClaw's and Picloom's SDKs that Holdfast has. */
 export const interopModules: HostModules = {
+  "@picloom/plugin-sdk": () => import("./picloom/sdk.js"),
   "openclaw/plugin-sdk": () => import("./sdk/core.js"),
   "openclaw/plugin-sdk/agent-sessions": () => import("./sdk/agent-sessions.js"),
   "openclaw/plugin-sdk/control-ui-link-reader": typesAlone,

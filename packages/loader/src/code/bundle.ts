@@ -42,11 +42,13 @@ interface Plan {
   readonly loaded: ReadonlySet<string>;
 }
 
-const GLOBAL_DEFINES = Object.fromEntries(
-  TRACKED_GLOBALS.flatMap((name) =>
-    ["globalThis", "global"].map((root) => [`${root}.${name}`, `${RUNTIME}.globals.${name}`]),
-  ),
-);
+function globalDefines({ format }: PluginDir): Record<string, string> {
+  return Object.fromEntries(
+    [...TRACKED_GLOBALS, ...Object.keys(format?.globals ?? {})].flatMap((name) =>
+      ["globalThis", "global"].map((root) => [`${root}.${name}`, `${RUNTIME}.globals.${name}`]),
+    ),
+  );
+}
 
 export async function bundleEntries(setup: BundleSetup): Promise<Bundle> {
   const plan: Plan = { entries: setup.plugin.entries, exposed: [], loaded: new Set() };
@@ -97,7 +99,7 @@ async function build(setup: BundleSetup, plan: Plan): Promise<{ bundle: Bundle; 
     mainFields: ["main"],
     // A plugin's `sideEffects: false` must not drop an import that Node would run.
     ignoreAnnotations: true,
-    define: { ...PER_FILE_DEFINES, ...GLOBAL_DEFINES },
+    define: { ...PER_FILE_DEFINES, ...globalDefines(setup.plugin) },
     sourcemap: "external",
     sourcesContent: false,
     legalComments: "none",

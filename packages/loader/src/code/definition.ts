@@ -30,6 +30,10 @@ export function definitionOf(
 }
 
 function partOf(exported: unknown, entry: string, plugin: PluginDir): Part {
+  const { format, manifest, manifestPath } = plugin;
+  if (format?.pluginOf && manifest && manifestPath) {
+    return format.pluginOf(exported, { entry, manifest, manifestPath });
+  }
   if (typeof exported === "function") return { register: (api) => exported(api) as unknown };
   const part = exported as Part;
   if (typeof part.register !== "function") {

@@ -34,7 +34,7 @@ interface FileScope {
 export class ModuleRuntime {
   /** The namespace of each entry, once the bundle has run. */
   readonly entries: Namespace[] = [];
-  readonly globals: Leftovers["globals"];
+  readonly globals: Readonly<Record<string, unknown>>;
   readonly #code: CodeContext;
   readonly #setup: BundleSetup;
   readonly #externals: ReadonlyMap<string, External>;
@@ -43,7 +43,7 @@ export class ModuleRuntime {
   readonly #imported = new Map<string, PromiseSettledResult<object>>();
 
   constructor(code: CodeContext, bundle: Bundle) {
-    this.globals = code.leftovers.globals;
+    this.globals = { ...code.setup.plugin.format?.globals, ...code.leftovers.globals };
     this.#code = code;
     this.#setup = code.setup;
     this.#externals = bundle.externals;
@@ -104,8 +104,9 @@ export class ModuleRuntime {
       if (isBuiltin(specifier)) return `node:${specifier}`;
       return pathToFileURL(require.resolve(specifier)).href;
     };
+    const more = this.#setup.plugin.format?.importMeta?.({ path, require });
     return {
-      meta: { url, filename: path, dirname: dirname(path), resolve },
+      meta: { ...more, url, filename: path, dirname: dirname(path), resolve },
       require,
       import: (name, options) => this.#importComputed(String(name), path, options),
     };

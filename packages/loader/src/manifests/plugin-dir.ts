@@ -1,4 +1,4 @@
-import { readdir } from "node:fs/promises";
+import { readdir, readFile, stat } from "node:fs/promises";
 import { join } from "node:path";
 import {
   type Diagnostic,
@@ -23,6 +23,7 @@ export interface PluginDir {
   readonly rootDir: string;
   /** Missing if the manifest is too broken to give it. */
   id?: string | undefined;
+  format?: PluginFormat;
   manifestPath?: string;
   manifest?: PluginManifest;
   entries: string[];
@@ -39,9 +40,20 @@ export async function findManifest(
   const names = await readdir(dir).catch(() => []);
   for (const format of formats) {
     const name = names.find((it) => it.toLowerCase() === format.manifestFile);
-    if (name) return { format, path: join(dir, name) };
+    if (name && (await isOfFormat(join(dir, name), format))) {
+      return { format, path: join(dir, name) };
+    }
   }
   return undefined;
+}
+
+async function isOfFormat(file: string, { sharedName }: PluginFormat): Promise<boolean> {
+  if (!sharedName) return true;
+  const stats = await stat(file).catch(() => undefined);
+  if (!stats?.isFile() || stats.size > MAX_MANIFEST_BYTES) return false;
+  const text = await readFile(file, "latin1").catch(() => "");
+  // A manifest in UTF-16 is recognised too, so that reading it can name the encoding.
+  return sharedName.recognises(text.replaceAll("\0", ""));
 }
 
 /** Never rejects: what is wrong is in `problems`. */
@@ -73,7 +85,10 @@ async function readInto(
   inputs?.add(packagePath);
 
   plugin.manifestPath = manifestPath;
-  const { manifest, problems } = checkManifest(manifestPath, await readObject(manifestPath));
+  plugin.format = found.format;
+  const written = await readObject(manifestPath);
+  const translated = found.format.manifestOf?.(written, manifestPath) ?? written;
+  const { manifest, problems } = checkManifest(manifestPath, translated);
   plugin.manifest = manifest;
   plugin.id = (manifest.id as string | undefined)?.trim();
   plugin.problems.push(...problems);
@@ -100,8 +115,11 @@ async function readObject(file: string): Promise<Record<string, unknown>> {
 }
 
 function noManifest(dir: string, formats: readonly PluginFormat[]): HoldfastError {
-  const files = formats.map(({ manifestFile }) => manifestFile).join(" or ");
-  return new HoldfastError("MANIFEST_MISSING", `There is no ${files} at ${dir}.`, {
+  const ownNames = formats.filter(({ sharedName }) => !sharedName);
+  const files = ownNames.map(({ manifestFile }) => manifestFile).join(" or ");
+  const other = formats.find((it) => it.sharedName && isFile(join(dir, it.manifestFile)));
+  const more = other ? `, and its ${other.manifestFile} is not ${other.sharedName?.expected}` : "";
+  return new HoldfastError("MANIFEST_MISSING", `There is no ${files} at ${dir}${more}.`, {
     remedy: "Correct the path, or add a manifest with an id and a configSchema.",
   });
 }
