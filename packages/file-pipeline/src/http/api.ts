@@ -1,13 +1,6 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { unescape } from "node:querystring";
-import {
-  hasScope,
-  HoldfastError,
-  type HostRoute,
-  type Registry,
-  type Scope,
-  type Viewer,
-} from "@holdfast/registry-core";
+import { gatewayPort, type HostRoute, type Registry, type Scope } from "@holdfast/registry-core";
 import type { FileService } from "../types/service.js";
 import type { FileQuery, FileView } from "../types/wire.js";
 import { GuestLimit } from "./guest-limit.js";
@@ -20,15 +13,19 @@ export function apiHandler(registry: Registry, files: FileService): HostRoute["h
   const { clock } = registry;
   const guests = new GuestLimit(clock);
 
-  function uploaderOf(req: IncomingMessage, viewer: Viewer): string | null {
+  function ownerOf(req: IncomingMessage, scope: Scope): string {
+    return registry.port(gatewayPort).authorize(req, scope).ownerId as string;
+  }
+
+  function uploaderOf(req: IncomingMessage): string | null {
     const { guestUploads, guestUploadsPerMinute } = files.settings();
-    if (viewer.ownerId !== undefined || !guestUploads) return ownerOf(viewer, "operator.write");
+    if (sendsToken(req) || !guestUploads) return ownerOf(req, "operator.write");
     guests.charge(req.socket.remoteAddress ?? "", guestUploadsPerMinute);
     return null;
   }
 
-  async function upload(req: IncomingMessage, res: ServerResponse, viewer: Viewer): Promise<void> {
-    const ownerId = uploaderOf(req, viewer);
+  async function upload(req: IncomingMessage, res: ServerResponse): Promise<void> {
+    const ownerId = uploaderOf(req);
     const params = targetOf(req).query;
     const lists = { tagIds: take(params, "tagId"), collectionIds: take(params, "collectionId") };
     const signal = leavingSignal(res);
@@ -39,38 +36,31 @@ export function apiHandler(registry: Registry, files: FileService): HostRoute["h
     sendJson(res, 201, withFullUrl(file, req));
   }
 
-  async function serve(req: IncomingMessage, res: ServerResponse, viewer: Viewer): Promise<void> {
+  async function serve(req: IncomingMessage, res: ServerResponse): Promise<void> {
     const { path, query } = targetOf(req);
     const id = unescape(path.slice(API_PATH.length)).replace(/^\/|\/$/g, "");
     requireMethod(res, ["GET", id === "" ? "POST" : "DELETE"]);
-    if (req.method === "POST") return upload(req, res, viewer);
+    if (req.method === "POST") return upload(req, res);
     if (req.method === "DELETE") {
-      await files.delete(ownerOf(viewer, "operator.write"), id);
+      await files.delete(ownerOf(req, "operator.write"), id);
       return sendJson(res, 200, { ok: true });
     }
 
-    const ownerId = ownerOf(viewer, "operator.read");
+    const ownerId = ownerOf(req, "operator.read");
     if (id !== "") return sendJson(res, 200, withFullUrl(await files.get(ownerId, id), req));
     const page = await files.list(ownerId, fileQueryOf(query));
     sendJson(res, 200, { ...page, files: page.files.map((file) => withFullUrl(file, req)) });
   }
 
-  return (req, res, viewer) =>
-    serve(req, res, viewer).catch((error: unknown) => {
-      sendFailure(registry, res, error, { hasToken: viewer.ownerId !== undefined });
+  return (req, res) =>
+    serve(req, res).catch((error: unknown) => {
+      sendFailure(registry, res, error, { hasToken: sendsToken(req) });
     });
 }
 
-function ownerOf({ ownerId, scopes }: Viewer, scope: Scope): string {
-  if (ownerId === undefined) {
-    throw new HoldfastError("AUTH_TOKEN_MISSING", "No token was sent.", {
-      remedy: 'Send the value of gateway.auth.token, as "Authorization: Bearer TOKEN".',
-    });
-  }
-  if (hasScope(scopes, scope)) return ownerId;
-  throw new HoldfastError("MISSING_SCOPE", `The token lacks the scope ${scope}.`, {
-    details: { missingScope: scope },
-  });
+/** A wrong token is refused, and does not make its sender a guest. */
+function sendsToken({ headers }: IncomingMessage): boolean {
+  return headers.authorization !== undefined;
 }
 
 /** Takes a parameter that is the host's own out of those for the upload steps. */

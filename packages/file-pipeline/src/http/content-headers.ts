@@ -21,10 +21,12 @@ export function contentHeaders(file: PublicFile, mimeType: string | null): Outgo
   if (INERT.test(type)) {
     return { ...always, "content-type": type === "text/plain" ? `${type}; charset=utf-8` : type };
   }
+  // Through UTF-8, since half a surrogate pair cannot be percent-encoded.
+  const name = Buffer.from(file.originalName ?? "file").toString();
   return {
     ...always,
     "content-type": NAMED_DOWNLOAD.test(type) ? type : "application/octet-stream",
-    "content-disposition": contentDisposition(file.originalName?.toWellFormed()),
+    "content-disposition": contentDisposition(name),
     "content-security-policy": NOTHING_RUNS,
   };
 }

@@ -16,6 +16,7 @@ const STATUS: ReadonlyMap<string, number> = new Map([
   ["INVALID_INPUT", 400],
   ["INVALID_PARAMS", 400],
   ["AUTH_TOKEN_MISSING", 401],
+  ["AUTH_TOKEN_MISMATCH", 401],
   ["FORBIDDEN", 403],
   ["MISSING_SCOPE", 403],
   ["NOT_FOUND", 404],
@@ -31,6 +32,7 @@ const STATUS: ReadonlyMap<string, number> = new Map([
   ["REJECTED", 422],
   ["UNSUPPORTED", 422],
   ["RATE_LIMITED", 429],
+  ["AUTH_RATE_LIMITED", 429],
   ["TIMEOUT", 504],
 ]);
 
@@ -64,8 +66,9 @@ export function sendFailure(
 ): void {
   if (res.destroyed) return;
   const error = isHoldfastError(thrown) ? thrown : new HoldfastError("FAILED", messageOf(thrown));
-  const { code, retryable } = error;
-  const status = statusOf(error);
+  const { retryable } = error;
+  const code = codeOf(error);
+  const status = statusOf(code, retryable);
   if (status >= 500) logger.error(`A ${res.req.method} request for files failed: ${error.message}`);
   // Part of an answer is broken off, so that it cannot pass for the whole.
   if (res.headersSent) return void res.destroy();
@@ -82,7 +85,13 @@ export function sendFailure(
   afterBody(res.req, clock, () => res.end());
 }
 
-function statusOf({ code, retryable }: HoldfastError): number {
+/** The gateway's refusals have their exact code in the details. */
+function codeOf({ code, details }: HoldfastError): string {
+  const exact = details?.code;
+  return typeof exact === "string" && STATUS.has(exact) ? exact : code;
+}
+
+function statusOf(code: string, retryable: boolean): number {
   return STATUS.get(code) ?? (retryable ? 503 : code.startsWith("PLUGIN_") ? 502 : 500);
 }
 

@@ -21,7 +21,6 @@ export function serveFiles(
 
   const stopApi = gateway.serve({
     path: API_PATH,
-    optionalToken: true,
     maxBodyBytes: Infinity,
     yieldsToPlugins: true,
     handler: lazily(async () => (await import("./api.js")).apiHandler(registry, await files())),
