@@ -41,16 +41,9 @@ export const picloomFormat: PluginFormat = {
 function pluginOf(exported: unknown, source: ExportSource): PluginDefinition {
   const definition = exported as Definition;
   refuseIfDifferent(definition, source);
-  const { id, version, defaultLocale, nameKey, descriptionKey = "" } = definition;
-  // The file pipeline checks the definition, and only once it is registered.
-  const texts = definition.messages?.[defaultLocale];
-  const text = (key: string): string | undefined =>
-    typeof texts?.[key] === "string" ? texts[key] : undefined;
   return definePlugin({
-    id,
-    version,
-    name: text(nameKey),
-    description: text(descriptionKey),
+    id: definition.id,
+    version: definition.version,
     uses: [contractToken<FilePipelineApi>("file-pipeline")],
     register: (api) => api.registerFilePlugin(definition),
   });
