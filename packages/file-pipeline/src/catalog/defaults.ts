@@ -4,7 +4,7 @@ import type { Pipeline } from "../types/wire.js";
 /** Their types come from the bundled plugin `builtin.files`. */
 export const DEFAULT_INSTANCES: Record<string, { type: string; config: Record<string, Json> }> = {
   "dated-path": { type: "builtin.dated-path", config: {} },
-  "local-storage": { type: "builtin.local-storage", config: { directory: "files" } },
+  "local-storage": { type: "builtin.local-storage", config: { directory: "uploads" } },
   resize: { type: "builtin.resize", config: {} },
 };
 
