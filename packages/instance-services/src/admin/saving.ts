@@ -114,6 +114,7 @@ async function save(
     config: await checkConfig(work, whole, { config: earlier, mayFill }),
     ownSecrets: { value: without(secrets, stored.secretPointers), version: reading.version + 1 },
     checks: reading.checks,
+    replaces: stored.config,
   });
 }
 

@@ -25,8 +25,10 @@ export async function upgrade(work: ConfigWork, stored: StoredInstance): Promise
   const { uid, name, version, secretPointers } = stored;
   const reading = await secretsCell(env, { id: speaker.instanceId, uid }).read();
   const latest = await env.catalog.findFresh(speaker.instanceId);
-  if (!reading || latest?.stored?.version !== version)
-    return env.catalog.forget(speaker.instanceId);
+  if (!reading || latest?.stored?.version !== version) {
+    env.catalog.forget(speaker.instanceId);
+    return;
+  }
 
   const secrets = await reading.open();
   speaker.masker.learn(secrets);
@@ -40,6 +42,7 @@ export async function upgrade(work: ConfigWork, stored: StoredInstance): Promise
     config,
     ownSecrets: { value: without(secrets, secretPointers), version: reading.version + 1 },
     checks: reading.checks,
+    replaces: stored.config,
   });
 }
 
