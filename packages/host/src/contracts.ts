@@ -24,6 +24,7 @@ import { configSchemasOf } from "./config-schema.js";
 import { dataPaths } from "./data-dir.js";
 import { hostModules } from "./host-modules.js";
 import type { HostOptions } from "./options.js";
+import { refuseWhatSandboxesReach, writablePluginVeto } from "./sandbox-reach.js";
 
 export interface HostContracts {
   gateway: ReturnType<typeof gatewayContract>;
@@ -71,6 +72,7 @@ export function hostContracts(
       paths: options.pluginPaths?.map((path) => resolve(path)),
       bundledPaths: options.bundledPaths ?? bundledPluginPaths(),
       workspacePaths: [join(workspaceDir, "plugins")],
+      veto: writablePluginVeto(workspaceDir),
     }),
     tts: ttsContract(),
     mediaGeneration: mediaGenerationContract({ workspaceDir }),
@@ -101,5 +103,8 @@ export async function readValidConfig(options: HostOptions): Promise<CheckedConf
   const { configFile } = options;
   const config = configFile ? await readConfigFile(configFile) : (options.config ?? {});
   const schemas = configSchemasOf(hostContracts(options).all);
-  return checkConfig(config, schemas, configFile ?? "The config", options.variables ?? {});
+  const source = configFile ?? "The config";
+  const checked = await checkConfig(config, schemas, source, options.variables ?? {});
+  refuseWhatSandboxesReach(options, checked.config);
+  return checked;
 }

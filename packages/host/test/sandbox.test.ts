@@ -1,6 +1,9 @@
+import { symlinkSync } from "node:fs";
+import { join } from "node:path";
 import { resolveSandboxConfig } from "@holdfast/sandbox";
 import { expect, test } from "vitest";
-import { tempDir } from "../../../test-support/files.js";
+import { tempDir, writeFiles } from "../../../test-support/files.js";
+import { pluginFiles } from "../../../test-support/holdfast.js";
 import { needProgram } from "../../../test-support/programs.js";
 import { testHost } from "./test-host.js";
 
@@ -49,4 +52,54 @@ test("a client lists and recreates the runtime that a command made", async (cont
   expect(await call("sandbox.prune")).not.toContain(box.runtimeId);
   expect(await call("sandbox.recreate", { session: "main" })).toContain(box.runtimeId);
   expect(await call("sandbox.list")).not.toContain(box.runtimeId);
+});
+
+const sandboxed = (workspaceAccess, mode = "all") => ({
+  defaults: { sandbox: { workspaceAccess } },
+  entries: { ops: { sandbox: { mode } } },
+});
+
+test("a plugin that a sandbox could rewrite stays off, and the operator is told", async () => {
+  const dir = tempDir({ "plugins/.keep": "" });
+  const workspace = join(dir, "data/workspace");
+  writeFiles(workspace, pluginFiles("notes", ""));
+  writeFiles(join(workspace, "other"), pluginFiles("linked", ""));
+  symlinkSync(join(workspace, "other/plugins/linked"), join(dir, "plugins/linked"));
+  const host = await testHost(dir);
+  const runningWith = async (agents) => {
+    await host.plugins.applyConfig({ agents, plugins: { entries: { notes: { enabled: true } } } });
+    return ["notes", "linked"].filter((id) => host.registry.generation(id));
+  };
+
+  expect(await runningWith(sandboxed("rw", "off"))).toEqual(["notes", "linked"]);
+  expect(await runningWith(sandboxed("ro"))).toEqual(["notes", "linked"]);
+  expect(await runningWith(sandboxed("rw"))).toEqual([]);
+  await expect(host.plugins.setEnabled("notes", true)).rejects.toThrow("can write to");
+  await expect(host.plugins.reload(["notes"])).rejects.toThrow("can write to");
+  expect((await host.plugins.list()).diagnostics).toMatchObject([
+    { code: "PLUGIN_VETOED", message: expect.stringContaining('"linked"') },
+    { code: "PLUGIN_VETOED", message: expect.stringContaining('"notes"') },
+  ]);
+});
+
+test("a config file, plugin path or data directory within a sandbox's reach is refused", async () => {
+  const config = { agents: sandboxed("rw"), plugins: { load: { paths: ["data/workspace/link"] } } };
+  const dir = tempDir({
+    "outside.json5": JSON.stringify(config),
+    "data/workspace/inside.json5": JSON.stringify({ agents: sandboxed("none") }),
+    "linked/.keep": "",
+  });
+  symlinkSync(join(dir, "linked"), join(dir, "data/workspace/link"));
+  symlinkSync(dir, join(dir, "linked/workspace"));
+
+  const refusal = (options) => testHost(dir, options).catch(({ message }) => message);
+  expect(await refusal({ configFile: join(dir, "outside.json5") })).toMatch("The plugin path");
+  expect(await refusal({ configFile: join(dir, "data/workspace/inside.json5") })).toMatch(
+    "The config",
+  );
+  const dataDir = join(dir, "linked");
+  expect(await refusal({ dataDir, config: { agents: sandboxed("ro") } })).toMatch(
+    "The data directory",
+  );
+  await testHost(dir, { dataDir, config: { agents: sandboxed("rw", "off") } });
 });

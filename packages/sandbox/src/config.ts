@@ -111,6 +111,15 @@ export function modesOf(hostConfig: HostConfig): (agentId: string) => SandboxMod
   return (agentId) => own.get(agentId)?.mode ?? common;
 }
 
+/** Each `workspaceAccess` that an agent with sandboxing on has. */
+export function workspaceAccessInUse(hostConfig: HostConfig): SandboxConfig["workspaceAccess"][] {
+  const common = defaultSettings(hostConfig);
+  const blocks = [common, ...agentSettings(hostConfig).map(([, own]) => ({ ...common, ...own }))];
+  return blocks.flatMap(({ mode = "off", workspaceAccess = "none" }) =>
+    mode === "off" ? [] : workspaceAccess,
+  );
+}
+
 export function refuseSecretReferences({ ssh }: SandboxConfig): void {
   const name = SSH_FILES.find((it) => isPlainObject(ssh[`${it}Data`]));
   if (!name) return;

@@ -18,7 +18,14 @@ import { Choices } from "./choices.js";
 import { barredBy, type Enablement, enablementOf } from "./enablement.js";
 import { History } from "./history.js";
 import { rowOf } from "./listing.js";
-import { loadsFailed, needsRestart, pluginIsOff, receiptOf, unknownPlugin } from "./outcomes.js";
+import {
+  loadsFailed,
+  needsRestart,
+  pluginIsOff,
+  receiptOf,
+  unknownPlugin,
+  vetoed,
+} from "./outcomes.js";
 import { Sources } from "./sources.js";
 import type {
   DiscoveredPlugin,
@@ -43,6 +50,7 @@ export class Manager implements PluginManager {
   readonly #catalog: Catalog;
   readonly #choices: Choices;
   readonly #sources: Sources;
+  readonly #veto: PluginManagerOptions["veto"];
   /** What each plugin was last asked to load with. */
   readonly #requested = new Map<string, PluginOptions>();
   readonly #positions = new Map<string, number>();
@@ -54,6 +62,7 @@ export class Manager implements PluginManager {
     const formats = withBuiltIn(options.formats);
     const setup = { formats, table: hostModuleTable(options.hostModules), clock: registry.clock };
     this.#registry = registry;
+    this.#veto = options.veto;
     this.#catalog = new Catalog(options, formats);
     this.#choices = new Choices(() => registry.findPort(storePort));
     this.#sources = new Sources(registry, setup, (id) => this.reload([id]));
@@ -135,7 +144,7 @@ export class Manager implements PluginManager {
     await this.#inTurn(async () => {
       if (!this.#catalog.plugins.has(id)) await this.#scan();
       const { config } = this.#registry;
-      const barred = barredBy(pluginsConfigOf(config), this.#find(id).id);
+      const barred = this.#vetoOf(this.#find(id)) ?? barredBy(pluginsConfigOf(config), id);
       if (enabled && barred) throw pluginIsOff(id, barred, "Change that in the config.");
       await this.#choices.set(id, enabled, config);
     });
@@ -201,9 +210,18 @@ export class Manager implements PluginManager {
   }
 
   #enablement(found: Found): Enablement {
+    const disabledReason = this.#vetoOf(found);
+    return disabledReason ? { disabledReason } : this.#askedFor(found);
+  }
+
+  #askedFor(found: Found): Enablement {
     const { config } = this.#registry;
     const chosen = this.#choices.get(found.id, config);
     return enablementOf(config, found, chosen);
+  }
+
+  #vetoOf({ origin, dir }: Found): string | undefined {
+    return this.#veto?.({ origin, rootDir: dir.rootDir }, this.#registry.config);
   }
 
   /** What a plugin should be running with, or nothing if it should be off. */
@@ -287,6 +305,10 @@ export class Manager implements PluginManager {
     return [
       ...shadowed.flatMap(({ dir }) => dir.problems),
       ...unknownIds(pluginsConfigOf(this.#registry.config), known),
+      ...[...plugins.values()].flatMap((found) => {
+        const reason = this.#vetoOf(found);
+        return reason && !this.#askedFor(found).disabledReason ? vetoed(found.id, reason) : [];
+      }),
     ];
   }
 }

@@ -60,3 +60,9 @@ export function pluginIsOff(id: string, reason: string, remedy: string): Holdfas
   const problem = `Plugin "${id}" is disabled: ${reason}.`;
   return new HoldfastError("INVALID_REQUEST", problem, { pluginId: id, remedy });
 }
+
+/** An operator who has enabled a plugin, perhaps a guard, must learn that it does not run. */
+export function vetoed(id: string, reason: string): Diagnostic {
+  const message = `The plugin "${id}" is enabled but stays off: ${reason}.`;
+  return { level: "warn", code: "PLUGIN_VETOED", message };
+}

@@ -20,6 +20,13 @@ export interface PluginManagerOptions {
   bundledPaths?: readonly string[] | undefined;
   /** Locations whose plugins are off until they are enabled by name. */
   workspacePaths?: readonly string[] | undefined;
+  /** Why a plugin must stay off whatever the config and operators say, as a phrase. */
+  veto?:
+    | ((
+        plugin: { origin: PluginOrigin; rootDir: string },
+        config: HostConfig,
+      ) => string | undefined)
+    | undefined;
   /** Besides the built-in `holdfast.plugin.json`. */
   formats?: readonly PluginFormat[] | undefined;
   hostModules?: HostModules | undefined;

@@ -39,8 +39,6 @@ const DEFINITIONS: Readonly<Record<string, Definition>> = {
   podman: container("podman"),
 };
 
-export const BUILT_IN_BACKENDS: readonly string[] = Object.keys(DEFINITIONS);
-
 export interface BuiltIn {
   readonly load: () => Promise<Backend>;
   /** For lookups, which cannot wait for the load. */
