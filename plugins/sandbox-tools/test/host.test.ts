@@ -60,10 +60,23 @@ test("with sandboxing off, a factory's tool takes any session key", async () => 
   expect(await use("probe", {}, { agentId: "My Agent", sessionKey: "agent:a:x" })).toBe("false");
 });
 
-test("another plugin's tool of the same name displaces only that one", async () => {
-  const { host, use } = await started({ mode: "all" }, ownTool("read"));
+test.for([
+  [["other"], []],
+  [["Read"], ["read"]],
+  [["group:fs"], ["read", "write"]],
+  [["sandbox-tools"], ["exec", "read", "write"]],
+])("tools.allow %j leaves %j", async ([allow, expected]) => {
+  const { use, toolsOf } = await started({ mode: "all" }, {}, { tools: { allow } });
+  expect(await toolsOf("main")).toEqual(expected);
+  expect(await use("exec", { command: "pwd" })).toMatch(expected[2] ? /^.workspace/ : /no tool/);
+});
+
+test("SB-3 another plugin's tool of the same name is blocked in sandboxed sessions alone", async () => {
+  const { host, use } = await started({ mode: "non-main" }, ownTool("read"));
+  const boxed = { sessionKey: "boxed" };
   expect(await use("read", {})).toBe("mine");
-  expect(await use("exec", { command: "pwd" })).toBe("/workspace");
+  expect(await use("read", {}, boxed)).toMatch(/^Error: .*outside this session's sandbox/);
+  expect(await use("exec", { command: "pwd" }, boxed)).toBe("/workspace");
   expect(host.registry.status("sandbox-tools").diagnostics).toMatchObject([{ code: "NAME_TAKEN" }]);
 });
 
