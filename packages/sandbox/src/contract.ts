@@ -65,6 +65,7 @@ function setUp(
     store,
     options,
     backends,
+    announced: new Map(),
     stopping: stopping.signal,
     configOf(agentId) {
       concealKeys();

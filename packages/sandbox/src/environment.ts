@@ -1,5 +1,6 @@
 import type { Registry, Store } from "@holdfast/registry-core";
 import type { BackendTable } from "./registrations/table.js";
+import type { Row } from "./runtimes/rows.js";
 import type { SandboxConfig } from "./types/config.js";
 
 export interface SandboxOptions {
@@ -25,6 +26,8 @@ export interface Environment {
   readonly store: Store;
   readonly options: SandboxOptions;
   readonly backends: BackendTable;
+  /** Each row as clients last heard of it, by its key. */
+  readonly announced: Map<string, Row>;
   /** Aborts with `HOST_CLOSING` when the contract is stopped. */
   readonly stopping: AbortSignal;
   readonly configOf: (agentId: string | undefined) => SandboxConfig;

@@ -1,9 +1,10 @@
 import { resolve } from "node:path";
-import { type Call, messageOf } from "@holdfast/registry-core";
+import { type Call, messageOf, type Unsubscribe } from "@holdfast/registry-core";
 import { refuseSecretReferences } from "./config.js";
 import type { Environment } from "./environment.js";
 import { Turnstile } from "./exec/turnstile.js";
 import { openSandbox } from "./open-sandbox.js";
+import { followOtherProcesses } from "./runtimes/changes.js";
 import { DESCRIBE_MS, describeRow } from "./runtimes/describe.js";
 import type { Target } from "./runtimes/provision.js";
 import { Pruner } from "./runtimes/prune.js";
@@ -35,6 +36,7 @@ export class Sandboxes {
   readonly #open = new Set<Sandbox>();
   /** What the store must stay open for. */
   readonly #working = new Set<Promise<unknown>>();
+  #following: Promise<Unsubscribe> | undefined;
 
   constructor(env: Environment) {
     const { maxRunning = 32, maxQueued = 1024 } = env.options;
@@ -98,6 +100,11 @@ export class Sandboxes {
   async list({ signal, caller }: SandboxCallOptions): Promise<SandboxList> {
     const env = this.#env;
     const { clock } = env.registry;
+    // Only from the first listing on, since a watch polls the store.
+    await (this.#following ??= followOtherProcesses(env).catch((error: unknown) => {
+      this.#following = undefined;
+      throw error;
+    }));
     const { mode, backend: defaultBackend, scope, workspaceAccess } = env.configOf(undefined);
     const rows = (await readRows(env.store))
       .map(({ row }) => ({ ...row, lastUsedAtMs: this.#warm.lastUseOf(row) }))
@@ -142,6 +149,7 @@ export class Sandboxes {
     // Also before the wait, so that a backend which never answers leaves no timer running.
     await this.#warm.coolAll();
     await Promise.allSettled([...this.#working, this.#pruner.sweeping]);
+    (await this.#following?.catch(() => undefined))?.();
     await this.#warm.coolAll();
   }
 

@@ -63,7 +63,7 @@ async function markIfUnused(env: Environment, { key, version, row }: StoredRow):
   if (await isInUse(env, row)) return false;
   const marked = removing(row);
   const { ok } = await env.store.commit([{ key, version }], [putRow(key, marked)]);
-  if (ok) announce(env, marked, marked.state);
+  if (ok) announce(env, key, marked);
   return ok;
 }
 
@@ -109,8 +109,9 @@ export async function dropRow(
     const found = await readRow(env.store, key);
     if (found?.row.reservation !== reservation || !mayDrop(found.row)) return;
     await removeCopy(found.row);
+    env.announced.set(key, found.row);
     const { ok } = await lock.commit([{ key, version: found.version }], [{ type: "delete", key }]);
-    if (ok) return announce(env, found.row, "removed");
+    if (ok) return announce(env, key, undefined);
   }
 }
 

@@ -6,7 +6,7 @@ import { CHANGED_EVENT } from "../operations.js";
 import type { SandboxRegistryEntry, SandboxRuntimeState } from "../types/backend.js";
 import type { SandboxChangedEvent, SandboxRuntimeRef } from "../types/wire.js";
 
-const ROWS = "sandbox/runtimes/";
+export const ROWS = "sandbox/runtimes/";
 const PAGE = 500;
 
 /** What is stored of a runtime. test/core/fixtures has one of each released format. */
@@ -106,15 +106,24 @@ export async function updateRow(env: Environment, update: RowUpdate): Promise<Ro
     if (!row) return before;
     const writes = [putRow(key, row), ...(also?.(before) ?? [])];
     if (!(await fence.commit([{ key, version }], writes)).ok) continue;
-    if (row.state !== before?.state || row.removalError !== before.removalError) {
-      announce(env, row, row.state);
-    }
+    if (looksChanged(before, row)) announce(env, key, row);
     return row;
   }
 }
 
-export function announce(env: Environment, row: Row, state: SandboxChangedEvent["state"]): void {
-  const payload: SandboxChangedEvent = { ...refOf(row), state };
+function looksChanged(before: Row | undefined, row: Row | undefined): boolean {
+  const fields = ["reservation", "state", "removalError"] as const;
+  return fields.some((field) => before?.[field] !== row?.[field]);
+}
+
+/** Tells clients of a row's new state, unless they know it. Without `row`, it was removed. */
+export function announce(env: Environment, key: string, row: Row | undefined): void {
+  const known = env.announced.get(key);
+  const subject = row ?? known;
+  if (!subject || !looksChanged(known, row)) return;
+  if (row) env.announced.set(key, row);
+  else env.announced.delete(key);
+  const payload: SandboxChangedEvent = { ...refOf(subject), state: row?.state ?? "removed" };
   env.registry.broadcast({ event: CHANGED_EVENT, payload, scope: "operator.read" });
 }
 

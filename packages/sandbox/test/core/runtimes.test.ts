@@ -288,3 +288,20 @@ test("SB-15 the first stored format opens", async () => {
   expect(await touch()).toBe("stored-1");
   expect(backend.created).toMatchObject([{ workspaceDir: "/srv/workspace" }]);
 });
+
+test("a host that has listed its runtimes tells of another's changes, and of its own once", async () => {
+  const serving = await sandboxHost();
+  const command = await sandboxHost({ dir: serving.dir });
+  for (const host of [serving, command]) await host.register(shellBackend());
+  await command.touch();
+  await serving.rows();
+  const heard = [];
+  serving.registry.onBroadcast(({ payload }) => heard.push(payload.state));
+
+  await command.service.recreate({ all: true });
+  await expect.poll(() => heard.at(-1), { timeout: 30_000 }).toBe("removed");
+  heard.length = 0;
+  await serving.touch();
+  await serving.service.recreate({ all: true });
+  expect(heard).toEqual(["pending", "ready", "removing", "removed"]);
+});
