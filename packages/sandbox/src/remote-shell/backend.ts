@@ -84,7 +84,9 @@ export async function createRemoteShellSandboxBackend(
     },
 
     prepareProcessCleanup(env) {
-      const cleanup = createProcessCleanup((command) => runtime.runCleanup(command), env);
+      const cleanup = createProcessCleanup((command) => runtime.runCleanup(command), env, {
+        ownStartGuard: true,
+      });
       return {
         ...cleanup,
         async terminate() {

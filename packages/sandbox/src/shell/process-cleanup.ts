@@ -7,16 +7,19 @@ const TERMINATE_TIMEOUT_MS = 15_000;
 
 /**
  * A handle's `prepareProcessCleanup`, for a Linux runtime that is reached through a shell. The
- * handle's `buildExecSpec` passes its command through `stoppableCommand`.
+ * handle's `buildExecSpec` passes its command through `stoppableCommand`, unless it has `ownStartGuard`:
+ * another way to keep a command from starting after its stop.
  */
 export function createProcessCleanup(
   runShellCommand: SandboxBackendHandle["runShellCommand"],
   env: Record<string, string>,
+  { ownStartGuard = false }: { ownStartGuard?: boolean } = {},
 ): SandboxProcessCleanup {
   const mark = randomUUID();
   const run = (script: string, timeoutMs: number): ReturnType<typeof runShellCommand> =>
     runShellCommand({
       script,
+      args: ownStartGuard ? [] : ["note"],
       stdin: `${mark}\n`,
       allowFailure: true,
       signal: AbortSignal.timeout(timeoutMs),

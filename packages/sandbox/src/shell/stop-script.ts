@@ -74,8 +74,9 @@ send INT
 exit 0
 `;
 
+/** With `note` as its argument, it leaves the note that `START_GUARD` looks for. */
 export const TERMINATE_SCRIPT: string = `${FUNCTIONS}
-mkdir "$file.stop" 2>/dev/null
+[ "$1" != note ] || mkdir "$file.stop" 2>/dev/null
 started= frozen= empty_scans=0 round=0
 while [ $((round += 1)) -le 60 ]; do
   scan

@@ -191,3 +191,10 @@ test("SB-47 a command that is stopped on its way never starts", async () => {
 
   expect((await spawnSpec(spec)).stdout).toBe("");
 });
+
+test("SB-47 a stop that finds no process leaves nothing on the remote", async () => {
+  const cleanup = (await shellBackend()).handle.prepareProcessCleanup({});
+  await cleanup.terminate();
+  const mark = cleanup.env.HOLDFAST_EXEC_ID;
+  expect(fs.readdirSync("/tmp").filter((name) => name.includes(mark))).toEqual([]);
+});
