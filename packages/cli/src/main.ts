@@ -3,7 +3,7 @@ import { isHoldfastError, messageOf } from "@holdfast/registry-core";
 import { type Command, CommanderError } from "commander";
 import { print } from "./output.js";
 import { createProgram, type ProgramOptions, YIELDING_COMMANDS } from "./program.js";
-import { passesOnExitCode, SANDBOX_FAILED } from "./sandbox/program.js";
+import { passesOnExitCode, SANDBOX_FAILED, withProgramApart } from "./sandbox/program.js";
 import { type CommonOptions, HOST_OPTIONS } from "./settings.js";
 
 /** Runs the `holdfast` command, and ends the process even if a plugin has left a handle open. */
@@ -11,17 +11,18 @@ export async function main(args: string[], options: ProgramOptions = {}): Promis
   // A reader that has gone, such as `head`, is no failure of ours.
   for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
 
-  const { values, positionals } = parseArgs({ args, options: HOST_OPTIONS, strict: false });
   let program = createProgram(options);
-  let failureCode = passesOnExitCode(positionals) ? SANDBOX_FAILED : undefined;
+  let line = readLine(withProgramApart(program, args));
+  let failureCode = passesOnExitCode(line.words) ? SANDBOX_FAILED : undefined;
   try {
-    if (await yieldsToPlugin(positionals, values as CommonOptions)) {
-      program = createProgram(options, positionals[0]);
+    if (await yieldsToPlugin(line.words, line.options)) {
+      program = createProgram(options, line.words[0]);
+      line = readLine(args);
       failureCode = undefined;
     }
-    await run(program, args, positionals, values as CommonOptions);
+    await run(program, line.args, line.words, line.options);
   } catch (error) {
-    report(error, values.json === true);
+    report(error, line.options.json === true);
     if (failureCode && process.exitCode) process.exitCode = failureCode;
   }
 
@@ -29,6 +30,11 @@ export async function main(args: string[], options: ProgramOptions = {}): Promis
     await new Promise((flushed) => stream.write("", flushed));
   }
   process.exit();
+}
+
+function readLine(args: string[]): { args: string[]; words: string[]; options: CommonOptions } {
+  const { values, positionals } = parseArgs({ args, options: HOST_OPTIONS, strict: false });
+  return { args, words: positionals, options: values as CommonOptions };
 }
 
 async function yieldsToPlugin([word]: string[], options: CommonOptions): Promise<boolean> {

@@ -49,6 +49,15 @@ describe("sandbox exec", () => {
     });
   });
 
+  test("without --, the options after the program are its own", async () => {
+    const words = ["--version", "--json", "--config", "absent", "--", "--help"];
+    expect(await exec(tempDir(), "--timeout", "60000", "printf", "[%s]", ...words)).toEqual({
+      code: 0,
+      stdout: words.map((word) => `[${word}]`).join(""),
+      stderr: "",
+    });
+  });
+
   test("binary input comes back whole, and output arrives before the command ends", async () => {
     const dir = tempDir();
     const child = spawn(process.execPath, [BIN, "sandbox", "exec", "--", "cat"], { cwd: dir });

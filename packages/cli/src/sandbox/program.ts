@@ -18,15 +18,34 @@ export function passesOnExitCode([first, second]: readonly string[]): boolean {
   return first === SANDBOX_COMMAND && (second === "exec" || second === "shell");
 }
 
+/** Puts the `--` before the program of `sandbox exec`, so that none of its options is read as ours. */
+export function withProgramApart(root: Command, args: string[]): string[] {
+  let command = root;
+  const options = [...root.options];
+  for (let at = 0; at < args.length && args[at] !== "--"; at++) {
+    const word = args[at] as string;
+    if (word.startsWith("-")) {
+      if (options.some(({ long, required }) => long === word && required)) at++;
+    } else if (command.name() === "exec" && command.parent?.name() === SANDBOX_COMMAND) {
+      return args.toSpliced(at, 0, "--");
+    } else {
+      const next = command.commands.find((it) => it.name() === word);
+      if (!next) break;
+      command = next;
+      options.push(...next.options);
+    }
+  }
+  return args;
+}
+
 export function addSandboxCommands(program: Command): Command {
   const sandbox = example(program.command(SANDBOX_COMMAND), "sandbox exec -- uname -a");
   sandbox.description("run commands in sandboxes, and list or remove them, without a server");
 
   running(sandbox.command("exec"), "sandbox exec --timeout 5000 -- sh -c 'ls -l | head'")
     .description("run a command in a sandbox, and pass on its output and exit code")
-    .argument("<command...>", "the program and its arguments, after --")
+    .argument("<command...>", "the program and its arguments; our options come before it")
     .option("--timeout <ms>", "stop it after this long, and exit with 124", milliseconds)
-    .showHelpAfterError('Put the command last, after "--".')
     .action(async (words: string[], _, command: Command) => {
       const { exec } = await import("./exec.js");
       await exec(words, command.optsWithGlobals<ExecOptions>());
