@@ -26,32 +26,34 @@ it("IS-59 destroys on failure but not on success, and starts nothing once aborte
   expect([destroy.mock.calls.length, operation.mock.calls.length]).toEqual([2, 0]);
 });
 
-it.each(["end", "error", "cancel", "abort", "aborted before"])(
-  "IS-60 releases once on %s",
-  async (ending) => {
-    const [release, cancel] = [vi.fn(), vi.fn()];
-    const controller = new AbortController();
-    let source!: ReadableStreamDefaultController<number>;
-    const stream = new ReadableStream<number>({ start: (it) => void (source = it), cancel });
-    source.enqueue(1);
-    if (ending === "aborted before") controller.abort("why");
-    const reader = retainStream(stream, release, controller.signal).getReader();
-    if (ending !== "aborted before") {
-      expect((await reader.read()).value).toBe(1);
-      expect(release).not.toHaveBeenCalled();
-    }
+it.each(["end", "error", "cancel", "abort"])("IS-60 releases once on %s", async (ending) => {
+  const [release, cancel] = [vi.fn(), vi.fn()];
+  const controller = new AbortController();
+  let source!: ReadableStreamDefaultController<number>;
+  const stream = new ReadableStream<number>({ start: (it) => void (source = it), cancel });
+  source.enqueue(1);
+  const reader = retainStream(stream, release, controller.signal).getReader();
+  expect((await reader.read()).value).toBe(1);
+  expect(release).not.toHaveBeenCalled();
 
-    if (ending === "end") source.close();
-    if (ending === "error") source.error("why");
-    if (ending === "cancel") await reader.cancel("why");
-    if (ending === "abort") controller.abort("why");
-    const last = await reader.read().then(({ done }) => done, String);
-    expect(last).toBe(ending === "end" || ending === "cancel" ? true : "why");
-    await nextTurn();
-    expect(release).toHaveBeenCalledOnce();
-    controller.abort();
-    await nextTurn();
-    expect(release).toHaveBeenCalledOnce();
-    expect(cancel).toHaveBeenCalledTimes(ending === "end" || ending === "error" ? 0 : 1);
-  },
-);
+  if (ending === "end") source.close();
+  if (ending === "error") source.error("why");
+  if (ending === "cancel") await reader.cancel("why");
+  if (ending === "abort") controller.abort("why");
+  const last = await reader.read().then(({ done }) => done, String);
+  expect(last).toBe(ending === "end" || ending === "cancel" ? true : "why");
+  await nextTurn();
+  expect(release).toHaveBeenCalledOnce();
+  controller.abort();
+  await nextTurn();
+  expect(release).toHaveBeenCalledOnce();
+  expect(cancel).toHaveBeenCalledTimes(ending === "end" || ending === "error" ? 0 : 1);
+});
+
+it("IS-60 errors and releases if the signal has aborted already", async () => {
+  const release = vi.fn();
+  const stream = retainStream(new ReadableStream(), release, AbortSignal.abort("why"));
+  await expect(stream.getReader().read()).rejects.toBe("why");
+  await nextTurn();
+  expect(release).toHaveBeenCalledOnce();
+});
