@@ -111,7 +111,10 @@ it("IS-54 drops no call and leaves no runtime over 40 saves and 40 reloads", asy
   const callers = Promise.all(Array.from({ length: 8 }, keepCalling));
   for (let round = 1; round <= 40; round++) {
     const config = { label: String(round) };
-    await Promise.all([instances.update({ id: "a", expectedVersion: round, config }), load()]);
+    const saving = instances.update({ id: "a", expectedVersion: round, config });
+    // Every other reload races with the save.
+    if (round % 2 === 0) await saving;
+    await Promise.all([saving, load()]);
     await nextTurn();
   }
   isChanging = false;
