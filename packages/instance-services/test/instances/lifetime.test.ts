@@ -96,13 +96,13 @@ it("IS-54 drops no call and leaves no runtime over 40 saves and 40 reloads", asy
   await instances.start();
   let isChanging = true;
   let calls = 0;
-  async function keepCalling() {
+  async function keepCalling(_: unknown, streamTurns: number) {
     while (isChanging) {
       const { self, release } = await instances.run("a", { label: "read" }, async (call) => ({
         self: (await call.invoke("act", (it: unknown) => nextTurn(it))) as { disposed: boolean },
         release: call.retain("stream"),
       }));
-      await nextTurn();
+      for (let turn = 0; turn <= streamTurns; turn++) await nextTurn();
       expect(self.disposed).toBe(false);
       release();
       calls++;
@@ -115,7 +115,7 @@ it("IS-54 drops no call and leaves no runtime over 40 saves and 40 reloads", asy
     // Every other reload races with the save.
     if (round % 2 === 0) await saving;
     await Promise.all([saving, load()]);
-    await nextTurn();
+    for (let turn = 0; turn < 10; turn++) await nextTurn();
   }
   isChanging = false;
   await callers;
