@@ -1,4 +1,12 @@
-import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import {
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  realpathSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { onTestFinished } from "vitest";
@@ -9,6 +17,14 @@ export function tempDir(files: Record<string, string | Uint8Array> = {}): string
   onTestFinished(() => rmSync(dir, { recursive: true, force: true }));
   writeFiles(dir, files);
   return dir;
+}
+
+/** The files below `dir` whose bytes include `text`. */
+export function filesWith(dir: string, text: string): string[] {
+  return readdirSync(dir, { recursive: true, withFileTypes: true })
+    .filter((entry) => entry.isFile())
+    .map((entry) => join(entry.parentPath, entry.name))
+    .filter((file) => readFileSync(file).includes(text));
 }
 
 export function writeFiles(dir: string, files: Record<string, string | Uint8Array>): void {

@@ -34,10 +34,15 @@ export function holdfast(dir: string, ...args: string[]) {
 }
 
 /** Starts `holdfast serve` on a free port. Unless it is stopped first, it must end with no hold. */
-export async function serve(dir: string, ...args: string[]) {
+export function serve(dir: string, ...args: string[]) {
+  return serveWith({}, dir, ...args);
+}
+
+/** `serve`, with more environment variables. */
+export async function serveWith(env: Record<string, string>, dir: string, ...args: string[]) {
   const token = "test-token-0123456789";
   const serveArgs = [BIN, "serve", "--json", "--port", "0", ...args];
-  const { child, output, ended } = startNode(dir, serveArgs, { HOLDFAST_TOKEN: token });
+  const { child, output, ended } = startNode(dir, serveArgs, { ...env, HOLDFAST_TOKEN: token });
   await Promise.race([ended, eventually(() => expect(output.stdout).toMatch(/"url".*\n/))]);
   if (child.exitCode !== null) throw new Error(`holdfast serve ended: ${output.stderr}`);
   const { url } = JSON.parse(/^.*"url".*$/m.exec(output.stdout)![0]);

@@ -8,6 +8,7 @@ import { addFilesCommands } from "./files/program.js";
 import { example, pluginOption, portOption, remote } from "./program-parts.js";
 import type { RemoteOptions } from "./remote.js";
 import { addSandboxCommands, SANDBOX_COMMAND } from "./sandbox/program.js";
+import { addSecretsCommands } from "./secrets-program.js";
 import type { CommonOptions } from "./settings.js";
 
 export interface ProgramOptions {
@@ -21,6 +22,7 @@ export const { version } = packageJson;
 export const YIELDING_COMMANDS: ReadonlyMap<string, (program: Command) => unknown> = new Map([
   [SANDBOX_COMMAND, addSandboxCommands],
   ["files", addFilesCommands],
+  ["secrets", addSecretsCommands],
 ]);
 
 export function createProgram(options: ProgramOptions = {}, yielded?: string): Command {

@@ -25,6 +25,17 @@ export interface Settings {
   variables: NodeJS.ProcessEnv;
 }
 
+const keys: NodeJS.ProcessEnv = {};
+
+/** Moves the deployment keys out of the environment, which plugins and their children can read. */
+function takeKeys(): NodeJS.ProcessEnv {
+  for (const name of ["HOLDFAST_SECRET_KEY", "HOLDFAST_NEW_SECRET_KEY"]) {
+    keys[name] ??= process.env[name];
+    delete process.env[name];
+  }
+  return keys;
+}
+
 /** What the flags, the environment and the defaults say of the host. */
 export function settingsOf({ config, data, plugin }: CommonOptions): Settings {
   const file = resolve(config ?? DEFAULT_CONFIG);
@@ -34,6 +45,6 @@ export function settingsOf({ config, data, plugin }: CommonOptions): Settings {
     dataDir: resolve(data ?? join(dirname(file), ".holdfast")),
     pluginPaths: plugin,
     token: process.env.HOLDFAST_TOKEN?.trim() || undefined,
-    variables: process.env,
+    variables: { ...process.env, ...takeKeys() },
   };
 }

@@ -7,6 +7,7 @@ import { controlUiContract } from "@holdfast/control-ui";
 import { controlUiDescriptorsContract } from "@holdfast/control-ui-descriptors";
 import { flatApiContract } from "@holdfast/flat-api";
 import { gatewayContract } from "@holdfast/gateway";
+import { instanceServicesContract } from "@holdfast/instance-services";
 import { interopContract, openclawFormat, picloomFormat } from "@holdfast/interop";
 import { linkReaderContract } from "@holdfast/link-reader";
 import { pluginManagerContract } from "@holdfast/loader";
@@ -23,8 +24,9 @@ import { checkConfig, type CheckedConfig } from "./config-check.js";
 import { configSchemasOf } from "./config-schema.js";
 import { dataPaths } from "./data-dir.js";
 import { hostModules } from "./host-modules.js";
-import type { HostOptions } from "./options.js";
+import { canServe, type HostOptions } from "./options.js";
 import { refuseWhatSandboxesReach, writablePluginVeto } from "./sandbox-reach.js";
+import { withoutKeys } from "./secret-key.js";
 
 export interface HostContracts {
   gateway: ReturnType<typeof gatewayContract>;
@@ -37,6 +39,7 @@ export interface HostContracts {
   tts: ReturnType<typeof ttsContract>;
   mediaGeneration: ReturnType<typeof mediaGenerationContract>;
   sandbox: ReturnType<typeof sandboxContract>;
+  instances: ReturnType<typeof instanceServicesContract>;
   all: Contract[];
 }
 
@@ -72,6 +75,7 @@ export function hostContracts(
       paths: options.pluginPaths?.map((path) => resolve(path)),
       bundledPaths: options.bundledPaths ?? bundledPluginPaths(),
       workspacePaths: [join(workspaceDir, "plugins")],
+      sealStoredSecrets: canServe(options) && options.ownership !== "owned",
       veto: writablePluginVeto(workspaceDir),
     }),
     tts: ttsContract(),
@@ -80,9 +84,10 @@ export function hostContracts(
       workspaceDir,
       stateDir,
       baseDir,
-      env: options.variables,
+      env: options.variables && withoutKeys(options.variables),
       privateDirs: options.configFile ? [root, baseDir] : [root],
     }),
+    instances: instanceServicesContract(),
     controlUi: controlUiContract({ baseDir, socketPath: options.socketPath }),
   };
   const unnamed = [

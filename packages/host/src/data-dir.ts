@@ -10,6 +10,10 @@ export interface DataPaths {
   readonly files: string;
   readonly media: string;
   readonly token: string;
+  /** The deployment key, unless that comes from the environment. */
+  readonly secretKey: string;
+  /** The new key, during a rotation and after one that was cut off. */
+  readonly nextSecretKey: string;
   /** The `stateDir` of services. */
   readonly state: string;
   readonly workspace: string;
@@ -23,6 +27,8 @@ export function dataPaths(dataDir: string): DataPaths {
     files: join(root, "files"),
     media: join(root, "media"),
     token: join(root, "token"),
+    secretKey: join(root, "secret.key"),
+    nextSecretKey: join(root, "secret.key.next"),
     state: join(root, "state"),
     workspace: join(root, "workspace"),
   };

@@ -9,8 +9,10 @@ export const hostModules: HostModules = {
   "@holdfast/cli-commands/plugin": () => import("@holdfast/cli-commands/plugin"),
   "@holdfast/control-ui-descriptors/plugin": () =>
     import("@holdfast/control-ui-descriptors/plugin"),
+  "@holdfast/file-pipeline/plugin": () => import("@holdfast/file-pipeline/plugin"),
   "@holdfast/flat-api/plugin": () => import("@holdfast/flat-api/plugin"),
   "@holdfast/gateway/plugin": () => import("@holdfast/gateway/plugin"),
+  "@holdfast/instance-services/plugin": () => import("@holdfast/instance-services/plugin"),
   "@holdfast/link-reader/plugin": () => import("@holdfast/link-reader/plugin"),
   "@holdfast/media-generation/plugin": () => import("@holdfast/media-generation/plugin"),
   "@holdfast/model-registry/plugin": () => import("@holdfast/model-registry/plugin"),

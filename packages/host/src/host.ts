@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import type { Server } from "node:http";
 import type { AddressInfo } from "node:net";
 import type { AgentHooks } from "@holdfast/agent-hooks";
@@ -5,6 +6,7 @@ import { concealProviderKeys } from "@holdfast/ai-sdk/runner";
 import type { CliCommands } from "@holdfast/cli-commands";
 import type { ControlUi } from "@holdfast/control-ui";
 import type { Gateway } from "@holdfast/gateway";
+import type { InstancesService, StoreVault } from "@holdfast/instance-services";
 import type { PluginManager } from "@holdfast/loader";
 import type { MediaGenerationService } from "@holdfast/media-generation";
 import {
@@ -12,21 +14,20 @@ import {
   type CleanupReport,
   createRegistry,
   type Diagnostic,
-  filesPort,
-  mediaPort,
-  provide,
   type Registry,
-  storePort,
 } from "@holdfast/registry-core";
 import { concealSandboxKeys, type SandboxService } from "@holdfast/sandbox";
 import type { AgentRunner, SessionWorkflow } from "@holdfast/session-workflow";
-import { directoryFiles, directoryMedia, openSqliteStore } from "@holdfast/store";
+import { openSqliteStore } from "@holdfast/store";
 import { concealSpeechKeys, type TtsService } from "@holdfast/tts";
 import { gatewayConfigOf, withoutTokens } from "./config.js";
 import { type ConfigReload, configReloadContract } from "./config-reload.js";
 import { hostContracts, readValidConfig } from "./contracts.js";
 import { dataPaths, prepareDataDir, storedOrNewToken } from "./data-dir.js";
-import type { HostOptions } from "./options.js";
+import { canServe, type HostOptions } from "./options.js";
+import { hostPorts } from "./ports.js";
+import { keyInVariable } from "./secret-key.js";
+import { KEY_VARIABLE } from "./variables.js";
 
 export const DEFAULT_PORT = 18789;
 
@@ -42,6 +43,8 @@ export interface Host extends AsyncDisposable {
   readonly tts: TtsService;
   readonly mediaGeneration: MediaGenerationService;
   readonly sandbox: SandboxService;
+  readonly instances: InstancesService;
+  readonly vault: StoreVault;
   /** The token with every scope. A host that starts no services generates none. */
   readonly token: string | undefined;
   /** What the config had at the start that has no effect. `serve` and `mount` log it. */
@@ -60,13 +63,13 @@ export interface Host extends AsyncDisposable {
 export async function createHost(options: HostOptions): Promise<Host> {
   const { log, clock, limits, mode = "full", startServices = true, ownership } = options;
   const { config, warnings } = await readValidConfig(options);
+  const secretKey = keyInVariable(options.variables, KEY_VARIABLE);
   const paths = dataPaths(options.dataDir);
   await prepareDataDir(paths);
 
   const settings = gatewayConfigOf(config);
   const given = options.token ?? settings.auth?.token;
-  const canServe = mode === "full" && startServices;
-  const token = given ?? (canServe ? await storedOrNewToken(paths) : undefined);
+  const token = given ?? (canServe(options) ? await storedOrNewToken(paths) : undefined);
   let currentPort: () => number | undefined = () => undefined;
   const withToken = { ...settings, auth: { ...settings.auth, token } };
   const contracts = hostContracts(options, withToken, () => currentPort());
@@ -82,16 +85,14 @@ export async function createHost(options: HostOptions): Promise<Host> {
     plugins: (registry) => registry.get(contracts.plugins),
   });
 
+  const isNewStore = !existsSync(paths.store);
   const store = await openSqliteStore({ file: paths.store, clock });
   let registry: Registry;
+  const { ports, vault } = hostPorts(options, store, () => registry);
   try {
     registry = createRegistry({
       contracts: [...contracts.all, configReload],
-      ports: [
-        provide(storePort, store),
-        provide(filesPort, directoryFiles(paths.files)),
-        provide(mediaPort, directoryMedia(paths.media)),
-      ],
+      ports,
       config: withoutTokens(config),
       log,
       clock,
@@ -104,16 +105,22 @@ export async function createHost(options: HostOptions): Promise<Host> {
     await store.close();
     throw error;
   }
+  if (secretKey) registry.secrets.add(secretKey);
 
   const gateway = registry.get(contracts.gateway);
   const plugins = registry.get(contracts.plugins);
   const sessions = registry.get(contracts.sessions);
   const controlUi = registry.get(contracts.controlUi);
+  const instances = registry.get(contracts.instances);
   let closing: Promise<CleanupReport> | undefined;
 
   async function start(): Promise<void> {
     for (const warning of warnings) registry.report(warning);
     await plugins.loadAll();
+    // Free pages may have secrets that were saved, and deleted, before they were encrypted.
+    if (!isNewStore) await vault.purgeIfDue();
+    // A slow instance delays only its own callers.
+    void instances.start();
     // After the plugins, so that a run left queued by a crash meets their policies.
     await sessions.start();
     await registry.get(contracts.mediaGeneration).recoverTasks();
@@ -138,6 +145,8 @@ export async function createHost(options: HostOptions): Promise<Host> {
     tts: registry.get(contracts.tts),
     mediaGeneration: registry.get(contracts.mediaGeneration),
     sandbox: registry.get(contracts.sandbox),
+    instances,
+    vault,
     token,
     configWarnings: warnings,
     async serve({ port = settings.port ?? DEFAULT_PORT } = {}) {

@@ -5,13 +5,16 @@ export interface HostOptions extends Pick<
   RegistryOptions,
   "log" | "clock" | "limits" | "mode" | "startServices" | "ownership"
 > {
-  /** Holds the store, files and the generated token. It is created if need be. */
+  /** Holds the store, files and the generated token and key. It is created if need be. */
   dataDir: string;
   /** A JSON5 file. Relative paths in it resolve against its folder. */
   configFile?: string | undefined;
   /** The config itself, for a host without a `configFile`. */
   config?: HostConfig | undefined;
-  /** Such as `process.env`: what `${NAME}` in the config stands for, and what `ssh` and `docker` get. */
+  /**
+   * Such as `process.env`: what `${NAME}` in the config stands for, and what `ssh` and `docker` get.
+   * `HOLDFAST_SECRET_KEY` is the deployment key, which neither sees.
+   */
   variables?: Variables | undefined;
   /** Plugin locations besides the config's `plugins.load.paths`. */
   pluginPaths?: readonly string[] | undefined;
@@ -29,4 +32,9 @@ export interface HostOptions extends Pick<
   socketPath?: string | undefined;
   /** Reported to clients in the hello. */
   version?: string | undefined;
+}
+
+/** A private host, made for one command, starts nothing and migrates nothing. */
+export function canServe({ mode = "full", startServices = true }: HostOptions): boolean {
+  return mode === "full" && startServices;
 }

@@ -7,6 +7,7 @@ import { catchFaults } from "../faults.js";
 import { countOf, print, printJson, printTable, withProgress } from "../output.js";
 import { keepStdoutForJson, withPrivateHost } from "../private-host.js";
 import { runningHosts } from "../running-host.js";
+import { checkSecrets } from "../secrets-check.js";
 import { type CommonOptions, type Settings, settingsOf } from "../settings.js";
 import { printPlugins } from "./plugins.js";
 
@@ -54,11 +55,13 @@ function isProblem({ status, diagnostics }: PluginRow): boolean {
   return diagnostics.some(({ code }) => code === "MANIFEST_MISSING");
 }
 
-async function examine(host: Host, { configFile, dataDir }: Settings): Promise<Findings> {
+async function examine(host: Host, settings: Settings): Promise<Findings> {
+  const { configFile, dataDir } = settings;
   const checks: Check[] = [
     { name: "config", status: "ok", detail: configFile ?? "none, so the defaults apply" },
     { name: "data", status: "ok", detail: `${dataDir} is writable, and its store opens` },
     ...(await checkTokenFile(dataPaths(dataDir).token)),
+    ...(await checkSecrets(host, settings)),
     checkModel(host),
   ];
   await host.plugins.loadAll();

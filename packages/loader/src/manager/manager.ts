@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import {
   copyJson,
+  type HoldfastError,
   type HostConfig,
   oneAtATime,
   type PluginOptions,
@@ -39,6 +40,11 @@ import type {
 } from "./types.js";
 import { unknownIds } from "./unknown-ids.js";
 
+interface Wanted extends PluginOptions {
+  /** Fails the load: a plugin must not start without its saved secrets. */
+  unreadable?: HoldfastError;
+}
+
 /**
  * Keeps a registry's plugins in step with the disk, the config and operators' choices. Each step
  * decides from the newest of these, and the registry's queue for the plugin keeps the order.
@@ -52,16 +58,18 @@ export class Manager implements PluginManager {
   readonly #sources: Sources;
   readonly #veto: PluginManagerOptions["veto"];
   /** What each plugin was last asked to load with. */
-  readonly #requested = new Map<string, PluginOptions>();
+  readonly #requested = new Map<string, Wanted>();
   readonly #positions = new Map<string, number>();
   /** For reading the disk and the store, so that an older reading never replaces a newer one. */
   readonly #inTurn = oneAtATime();
+  readonly #sealsStored: boolean;
   #scanned = false;
 
   constructor(registry: Registry, options: PluginManagerOptions) {
     const formats = withBuiltIn(options.formats);
     const setup = { formats, table: hostModuleTable(options.hostModules), clock: registry.clock };
     this.#registry = registry;
+    this.#sealsStored = options.sealStoredSecrets ?? true;
     this.#veto = options.veto;
     this.#catalog = new Catalog(options, formats);
     this.#choices = new Choices(() => registry.findPort(storePort));
@@ -91,6 +99,9 @@ export class Manager implements PluginManager {
       await this.#scan();
       await this.#choices.dropOutdated(this.#registry.config);
     });
+    if (this.#sealsStored) {
+      await this.settings.sealStored((id) => this.#catalog.plugins.get(id)?.dir.manifest);
+    }
     for (const problem of this.#strayProblems()) this.#registry.report(problem);
 
     const ids = [...new Set([...this.#requested.keys(), ...this.#catalog.plugins.keys()])];
@@ -131,6 +142,7 @@ export class Manager implements PluginManager {
     for (const id of pluginIds) {
       const reason = this.#enablement(this.#find(id)).disabledReason;
       if (reason) throw pluginIsOff(id, reason, "Enable it first.");
+      await this.settings.retryUnreadable(id);
     }
 
     await this.#applyOrThrow(pluginIds);
@@ -225,7 +237,7 @@ export class Manager implements PluginManager {
   }
 
   /** What a plugin should be running with, or nothing if it should be off. */
-  #wanted(id: string): PluginOptions | undefined {
+  #wanted(id: string): Wanted | undefined {
     const found = this.#catalog.plugins.get(id);
     if (!found) return undefined;
     const { disabledReason, explicit = false } = this.#enablement(found);
@@ -234,7 +246,10 @@ export class Manager implements PluginManager {
     const { enabled: _, config: __, ...settings } = copyJson(entryOf(this.#registry.config, id));
     const config = copyJson(this.settings.valuesOf(id));
     const origin = found.origin === "bundled" ? "bundled" : "external";
-    return { rootDir: found.dir.rootDir, origin, explicitlyEnabled: explicit, config, settings };
+    const { rootDir } = found.dir;
+    const options: Wanted = { rootDir, origin, explicitlyEnabled: explicit, config, settings };
+    const unreadable = this.settings.problemOf(id);
+    return unreadable ? { ...options, unreadable } : options;
   }
 
   #isOutdated(id: string): boolean {
@@ -258,7 +273,10 @@ export class Manager implements PluginManager {
       get manifest() {
         return found.dir.manifest;
       },
-      open: () => this.#sources.open(found, options),
+      open: () =>
+        options.unreadable
+          ? Promise.reject(options.unreadable)
+          : this.#sources.open(found, options),
     });
   }
 

@@ -30,6 +30,8 @@ export interface PluginManagerOptions {
   /** Besides the built-in `holdfast.plugin.json`. */
   formats?: readonly PluginFormat[] | undefined;
   hostModules?: HostModules | undefined;
+  /** `false` keeps `loadAll` from moving plain secrets into the vault, as a private load should. */
+  sealStoredSecrets?: boolean | undefined;
 }
 
 /** `config`: found through `paths` or `plugins.load.paths`. */

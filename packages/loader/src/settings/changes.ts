@@ -10,6 +10,8 @@ export interface Change {
   path: string[];
   /** Absent if the file's value was removed. */
   value?: unknown;
+  /** `value` holds a secret, and is stored in the vault. */
+  sealed?: true;
   /** The strings that a list keeps from the file's list. They are `null` in `value`. */
   kept?: { at: Path; from: Path }[];
   /** A digest of what the file had here, or `null` if it had nothing. */

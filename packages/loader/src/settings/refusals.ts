@@ -19,3 +19,12 @@ export function noSchema(pluginId: string): HoldfastError {
   const remedy = "Correct the manifest, and reload the plugin.";
   return new HoldfastError("INVALID_REQUEST", problem, { pluginId, remedy });
 }
+
+export function unreadableSecrets(
+  pluginId: string,
+  fields: readonly string[],
+  { code, problem, remedy }: HoldfastError,
+): HoldfastError {
+  const which = `The saved ${fields.join(", ")} of "${pluginId}" cannot be read.`;
+  return new HoldfastError(code, `${which} ${problem}`, { pluginId, field: fields[0], remedy });
+}

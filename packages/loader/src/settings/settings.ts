@@ -1,6 +1,13 @@
 import { randomUUID } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
-import { jsonProblem, oneAtATime, type Registry, storePort } from "@holdfast/registry-core";
+import {
+  type HoldfastError,
+  jsonProblem,
+  messageOf,
+  oneAtATime,
+  type PluginManifest,
+  type Registry,
+} from "@holdfast/registry-core";
 import { withDefaults } from "../config/defaults.js";
 import { at } from "../config/json-paths.js";
 import { configProblems } from "../config/plugin-config.js";
@@ -16,7 +23,8 @@ import {
   withSaved,
 } from "./changes.js";
 import { mask, type Masked } from "./masking.js";
-import { invalidSettings, noSchema, staleSettings } from "./refusals.js";
+import { invalidSettings, noSchema, staleSettings, unreadableSecrets } from "./refusals.js";
+import { withSecretsMarked } from "./sealing.js";
 import { SettingsStore } from "./settings-store.js";
 import type { PluginSettingsEditor, SettingsView } from "./types.js";
 
@@ -48,7 +56,7 @@ export class Settings implements PluginSettingsEditor {
   constructor(registry: Registry, target: SettingsTarget) {
     this.#registry = registry;
     this.#target = target;
-    this.#store = new SettingsStore(() => registry.findPort(storePort));
+    this.#store = new SettingsStore(registry);
   }
 
   readOnce(): Promise<void> {
@@ -58,6 +66,37 @@ export class Settings implements PluginSettingsEditor {
   /** What the plugin should run with, before its schema's defaults. */
   valuesOf(id: string): Values {
     return withSaved(this.#fileValues(id), this.#onTrial.get(id) ?? this.#store.get(id));
+  }
+
+  /** Why the plugin cannot have its saved secrets. A field that the file has since set is no loss. */
+  problemOf(id: string): HoldfastError | undefined {
+    const unreadable = this.#store.unreadable(id);
+    if (!unreadable || this.#onTrial.has(id)) return undefined;
+    const fields = standing(this.#fileValues(id), unreadable).map(({ path }) => path.join("."));
+    return fields.length > 0 ? unreadableSecrets(id, fields, unreadable.error) : undefined;
+  }
+
+  /** The key may have been restored since. */
+  async retryUnreadable(id: string): Promise<void> {
+    if (this.#store.unreadable(id)) await this.#inTurn(id, () => this.#store.refresh(id));
+  }
+
+  /** Moves into the vault the secrets that were saved without one, or before they were marked. */
+  async sealStored(manifestOf: (id: string) => PluginManifest | undefined): Promise<void> {
+    const seal = async (id: string): Promise<void> => {
+      const saved = this.#store.get(id);
+      if (!saved || this.#store.unreadable(id)) return;
+      const marked = withSecretsMarked(this.#registry, manifestOf(id), saved);
+      if (marked === saved || (await this.#store.write(id, marked, { purge: true }))) return;
+      await this.#store.refresh(id);
+      return seal(id);
+    };
+    for (const id of this.#store.ids()) {
+      await this.#turnOf(id)(() => seal(id)).catch((error: unknown) => {
+        const problem = `The saved secrets of "${id}" are not yet encrypted: ${messageOf(error)}`;
+        this.#registry.logger.warn(problem);
+      });
+    }
   }
 
   /** So that an operator who reads the config file learns what else applies. */
@@ -72,6 +111,9 @@ export class Settings implements PluginSettingsEditor {
 
   save(id: string, version: string, value: Values): Promise<SettingsView> {
     return this.#change(id, version, async ({ dir, masked, view }) => {
+      // The right key would bring them back, so only `reset` gives them up.
+      const problem = this.problemOf(id);
+      if (problem && problem.code !== "SECRET_UNREADABLE") throw problem;
       const tooMuch = jsonProblem(value);
       if (tooMuch) throw invalidSettings(id, [{ field: "", message: tooMuch }]);
       const file = this.#fileValues(id);
@@ -86,7 +128,7 @@ export class Settings implements PluginSettingsEditor {
         const wasUnset = at(view.value, path) === undefined && at(file, path) === undefined;
         return !(wasUnset && isDeepStrictEqual(at(filled, path), at(values, path)));
       });
-      return { salt, changes };
+      return withSecretsMarked(this.#registry, dir.manifest, { salt, changes });
     });
   }
 
@@ -101,7 +143,7 @@ export class Settings implements PluginSettingsEditor {
     await this.#inTurn(id, async () => {
       const saved = this.#store.get(id);
       const changes = standing(this.#fileValues(id), saved);
-      if (!saved || changes.length === saved.changes.length) return;
+      if (!saved || changes.length === saved.changes.length || this.#store.unreadable(id)) return;
       await this.#store.write(id, { ...saved, changes });
     });
   }
@@ -155,6 +197,8 @@ export class Settings implements PluginSettingsEditor {
       // Each save has a new salt, so the version follows saved secrets without being made of them.
       version: digestOf(masked.shown, this.#store.get(id)?.salt ?? "") as string,
     };
+    const problem = this.problemOf(id);
+    if (problem) view.unreadable = problem.message;
     return { dir, masked, view };
   }
 
@@ -168,8 +212,12 @@ export class Settings implements PluginSettingsEditor {
 
   async #inTurn<T>(id: string, task: () => Promise<T>): Promise<T> {
     await this.#target.find(id);
+    return this.#turnOf(id)(task);
+  }
+
+  #turnOf(id: string): ReturnType<typeof oneAtATime> {
     const inTurn = this.#turns.get(id) ?? oneAtATime();
     this.#turns.set(id, inTurn);
-    return inTurn(task);
+    return inTurn;
   }
 }

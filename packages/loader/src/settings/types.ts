@@ -9,6 +9,8 @@ export interface SettingsView {
   value: Record<string, unknown>;
   /** The dotted paths at which saved settings replace the config file's. */
   overridden: string[];
+  /** Why saved secrets are missing from `value`, if the vault would not give them. */
+  unreadable?: string;
   /** Opaque. It changes when `value` or a saved secret does. */
   version: string;
 }
