@@ -94,7 +94,7 @@ export interface PostSaveOutcome {
   failure?: { stepId: string; code: string; message: string; retryable: boolean };
 }
 
-/** Everything that calls a file plugin. Each method rejects with a `HoldfastError`. */
+/** Everything that calls a file plugin. */
 export interface Engine {
   /** Saves and detects content. An error of `content` itself is passed on unchanged. */
   receive(content: AsyncIterable<Uint8Array>, request: Request): Promise<HeldFile>;
@@ -124,6 +124,6 @@ export interface Engine {
   cacheable(steps: readonly PlannedStep[]): Promise<boolean>;
   /** One attempt. It never rejects. */
   runPostSave(run: PostSaveRun, request: Request): Promise<PostSaveOutcome>;
-  /** Removes this host's directory of temporary files. */
+  /** Removes the temporary files that are left. */
   close(): Promise<void>;
 }
