@@ -5,7 +5,7 @@ import type { Pipeline } from "../types/wire.js";
 export const DEFAULT_INSTANCES: Record<string, { type: string; config: Record<string, Json> }> = {
   "dated-path": { type: "builtin.dated-path", config: {} },
   "local-storage": { type: "builtin.local-storage", config: { directory: "uploads" } },
-  resize: { type: "builtin.resize", config: {} },
+  resize: { type: "builtin.resize:access", config: {} },
 };
 
 export const DEFAULT_PIPELINE: Pipeline = {

@@ -1,0 +1,81 @@
+import { join, resolve } from "node:path";
+import {
+  type Contract,
+  defineContract,
+  jobsPort,
+  type Registry,
+  storePort,
+} from "@holdfast/registry-core";
+import { FILES_CHANGED, startBackground } from "./catalog/background.js";
+import type { Catalog } from "./catalog/catalog.js";
+import { DEFAULT_INSTANCES } from "./catalog/defaults.js";
+import { lazyService } from "./catalog/lazy-service.js";
+import { CONFIG_SCHEMA, type FileSettings, fileSettings } from "./config.js";
+import { fileApi, resolveLocalDirectories } from "./definitions/register.js";
+import { serveFiles } from "./http/routes.js";
+import { instancesPort } from "./instances-port.js";
+import { fileOperations } from "./operations/index.js";
+import { filePipeline, type FilePipelineApi } from "./plugin.js";
+import type { FileService } from "./types/service.js";
+
+export interface FilePipelineOptions {
+  /** Has the temporary files, and is where a local storage's relative directory starts. */
+  dataDir: string;
+}
+
+export function filePipelineContract(
+  options: FilePipelineOptions,
+): Contract<FilePipelineApi, FileService> {
+  const dataDir = resolve(options.dataDir);
+  const tempDir = join(dataDir, "file-temp");
+  return defineContract<FilePipelineApi, FileService>({
+    name: filePipeline.name,
+    needs: [storePort, jobsPort, instancesPort],
+    configSchema: CONFIG_SCHEMA,
+    setup(registry) {
+      const instances = registry.port(instancesPort);
+      const settings = liveSettings(registry);
+      let loading: Promise<Catalog> | undefined;
+      let stopBackground: (() => Promise<void>) | undefined;
+
+      async function load(): Promise<Catalog> {
+        const { createCatalog } = await import("./catalog/catalog.js");
+        const ports = { store: registry.port(storePort), jobs: registry.port(jobsPort), instances };
+        return createCatalog({ registry, settings, ...ports }, tempDir);
+      }
+      const catalog = (): Promise<Catalog> => (loading ??= load());
+
+      const service: FileService = {
+        ...lazyService(catalog),
+        settings,
+        start() {
+          if (!registry.closing) stopBackground ??= startBackground(registry, catalog, tempDir);
+        },
+      };
+      for (const [id, declaration] of Object.entries(DEFAULT_INSTANCES)) {
+        instances.declareDefault(id, declaration);
+      }
+      resolveLocalDirectories(instances, dataDir);
+      instances.addHooks({ beforeDelete: async ({ id }) => (await catalog()).pipelines.useOf(id) });
+      const stopServing = serveFiles(registry, () => Promise.resolve(service), settings());
+
+      return {
+        api: (scope) => fileApi(registry, scope),
+        service,
+        operations: fileOperations(service),
+        events: [FILES_CHANGED],
+        async stop() {
+          stopServing();
+          await stopBackground?.();
+          await (await loading)?.close();
+        },
+      };
+    },
+  });
+}
+
+/** The route is made once, so URLs keep the prefix that it has. */
+function liveSettings(registry: Registry): () => FileSettings {
+  const { pathPrefix } = fileSettings(registry.config);
+  return registry.derive(() => ({ ...fileSettings(registry.config), pathPrefix }));
+}
