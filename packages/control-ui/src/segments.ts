@@ -4,7 +4,9 @@ export const NATIVE_SEGMENTS = [
   "dashboard",
   "schedule",
   "media",
+  "files",
   "sandboxes",
+  "instances",
   "plugins",
   "plugin",
 ] as const;
@@ -12,4 +14,8 @@ export const NATIVE_SEGMENTS = [
 export type NativeSegment = (typeof NATIVE_SEGMENTS)[number];
 
 /** Tabs could have these slugs before the pages came, so a tab keeps one and the page makes way. */
-export const YIELDING_SEGMENTS: readonly string[] = ["sandboxes"] satisfies NativeSegment[];
+export const YIELDING_SEGMENTS: readonly string[] = [
+  "files",
+  "sandboxes",
+  "instances",
+] satisfies NativeSegment[];

@@ -66,11 +66,17 @@ export class Connection {
 
   /** A request to the host with the token, which goes to no other origin. */
   async fetch(path: string, init: RequestInit = {}): Promise<Response> {
-    const url = new URL(path, location.origin);
-    if (url.origin !== location.origin) throw new TypeError(`${url.origin} is not the host.`);
     const headers = new Headers(init.headers);
     headers.set("authorization", `Bearer ${this.#token}`);
-    return fetch(url, { ...init, headers });
+    return fetch(hostUrl(path), { ...init, headers });
+  }
+
+  /** A POST that is ready to send. Unlike `fetch`, it tells how much of its body has gone. */
+  openUpload(path: string): XMLHttpRequest {
+    const request = new XMLHttpRequest();
+    request.open("POST", hostUrl(path));
+    request.setRequestHeader("authorization", `Bearer ${this.#token}`);
+    return request;
   }
 
   can(scope: Scope): boolean {
@@ -109,4 +115,10 @@ export class Connection {
     this.state = state;
     this.changed.emit();
   }
+}
+
+function hostUrl(path: string): URL {
+  const url = new URL(path, location.origin);
+  if (url.origin !== location.origin) throw new TypeError(`${url.origin} is not the host.`);
+  return url;
 }

@@ -1,6 +1,8 @@
 import {
+  Boxes,
   CalendarClock,
   Container,
+  Folder,
   type IconNode,
   Images,
   LayoutDashboard,
@@ -55,6 +57,15 @@ export const PAGES: readonly PageEntry[] = [
     load: () => import("./media/page.js"),
   },
   {
+    segment: "files",
+    label: "Files",
+    icon: Folder,
+    group: "agent",
+    // Not `files.list`, which a plugin may have as its own method.
+    method: "files.pipeline.get",
+    load: () => import("./files/page.js"),
+  },
+  {
     segment: "sandboxes",
     label: "Sandboxes",
     icon: Container,
@@ -69,6 +80,14 @@ export const PAGES: readonly PageEntry[] = [
     group: "control",
     method: "plugins.list",
     load: () => import("./plugins/page.js"),
+  },
+  {
+    segment: "instances",
+    label: "Instances",
+    icon: Boxes,
+    group: "control",
+    method: "instances.types",
+    load: () => import("./instances/page.js"),
   },
 ];
 

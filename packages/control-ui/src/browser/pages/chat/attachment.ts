@@ -2,6 +2,7 @@ import type { Attachment } from "@holdfast/session-workflow";
 import { html, nothing } from "lit";
 import { Download, File } from "lucide";
 import { app } from "../../app.js";
+import { sizeOf } from "../../ui/format.js";
 import { icon } from "../../ui/icon.js";
 import { errorState } from "../../ui/states.js";
 import { View } from "../../ui/view.js";
@@ -33,11 +34,6 @@ async function readBlob(sessionKey: string, attachment: Attachment): Promise<Blo
   // A blob's URL has our origin, so anything that could be a document must lose its type.
   const type = kindOf(attachment) === "file" ? "application/octet-stream" : attachment.mimeType;
   return new Blob(parts, { type });
-}
-
-function sizeOf(bytes: number): string {
-  if (bytes < 1000) return `${bytes} B`;
-  return bytes < 1e6 ? `${Math.round(bytes / 1e3)} kB` : `${(bytes / 1e6).toFixed(1)} MB`;
 }
 
 /** A file from a plugin. Media is read when it comes into view, and the rest when asked for. */

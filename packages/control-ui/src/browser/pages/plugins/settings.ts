@@ -48,6 +48,7 @@ class PluginSettings extends View {
         ></hf-schema-form>
       `;
       return html`
+        ${latest.unreadable ? errorState(latest.unreadable) : nothing}
         <form class="stack" @submit=${(event: Event) => this.#save(event, view)}>
           ${keyed(this.#draft, fields)} ${isStale ? this.#staleNotice() : nothing}
           ${this.#failure && !isStale ? errorState(this.#failure) : nothing} ${this.#buttons()}

@@ -60,7 +60,8 @@ function pasteLines(event: ClipboardEvent, field: TextField, edited: Edited): vo
 
 function placeholderOf({ sensitive, initial, cleared, hint, schema }: TextField): string {
   if (cleared) return "Will be removed";
-  if (sensitive && initial !== undefined) return "Set. Leave blank to keep it";
+  const isSet = sensitive && initial !== undefined;
+  if (isSet) return hint.locked ? "Set" : "Set. Leave blank to keep it";
   if (hint.placeholder !== undefined) return textOf(hint.placeholder);
   return sensitive || schema.default === undefined ? "" : `Default: ${textOf(schema.default)}`;
 }
@@ -120,6 +121,6 @@ export function flagControl(field: ChoiceField, edited: Edited): unknown {
 }
 
 /** Whether the user has to give it a value. */
-export function isNeeded({ required, schema, path }: Field): boolean {
-  return required && path.length > 0 && schema.default === undefined;
+export function isNeeded({ required, schema, path, hint }: Field): boolean {
+  return required && !hint.locked && path.length > 0 && schema.default === undefined;
 }

@@ -1,7 +1,8 @@
-import type { UiHint } from "@holdfast/registry-core";
 import {
   type Choice,
   choicesOf,
+  type FieldHint,
+  HINT,
   hintAt,
   type Hints,
   isObject,
@@ -20,7 +21,7 @@ interface Common {
   readonly id: string;
   readonly path: readonly string[];
   readonly schema: Schema;
-  readonly hint: UiHint;
+  readonly hint: FieldHint;
   readonly label: string;
   readonly required: boolean;
   readonly sensitive: boolean;
@@ -71,7 +72,8 @@ export function fieldsFor(root: unknown, value: unknown, hints: Hints): Field {
 
   function build(written: unknown, initial: unknown, place: Place): Field {
     const schema = resolve(written, root);
-    const common = describe(schema, initial, place, hintAt(hints, place.path));
+    const hint = { ...(schema[HINT] as FieldHint), ...hintAt(hints, place.path) };
+    const common = describe(schema, initial, place, hint);
     const shown = initial ?? schema.default;
     const canNest = place.path.length < MAX_DEPTH && groups < MAX_GROUPS && initial !== null;
 
@@ -108,7 +110,7 @@ export function fieldsFor(root: unknown, value: unknown, hints: Hints): Field {
   }
 }
 
-function describe(schema: Schema, initial: unknown, place: Place, hint: UiHint): Common {
+function describe(schema: Schema, initial: unknown, place: Place, hint: FieldHint): Common {
   const isMarked = !!(hint.sensitive || schema["x-sensitive"] || schema.writeOnly);
   const label = textOf(hint.label ?? schema.title ?? labelFromKey(place.path.at(-1) ?? "value"));
   const sensitive = place.sensitive || isMarked;

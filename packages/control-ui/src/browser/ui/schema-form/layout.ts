@@ -19,6 +19,11 @@ export function formView(root: Field, edited: Edited): unknown {
 }
 
 function fieldView(field: Field, edited: Edited, label = field.label): unknown {
+  const view = controlsView(field, edited, label);
+  return field.hint.locked ? html`<fieldset role="none" disabled>${view}</fieldset>` : view;
+}
+
+function controlsView(field: Field, edited: Edited, label: string): unknown {
   if (field.kind === "group" || field.kind === "list") {
     return html`
       <fieldset id=${field.id} class="form-${field.kind}" aria-describedby="${field.id}-notes">

@@ -4,6 +4,14 @@ export type Schema = Readonly<Record<string, unknown>>;
 /** By dotted path, in which `*` or `[]` stands for any key. */
 export type Hints = Readonly<Record<string, UiHint | undefined>>;
 
+export interface FieldHint extends UiHint {
+  /** Shown, but not to be changed. */
+  locked?: boolean;
+}
+
+/** Under this key a schema may carry its own field's hint. */
+export const HINT = "x-holdfast-hint";
+
 export interface Choice {
   readonly value: unknown;
   readonly label: string;
