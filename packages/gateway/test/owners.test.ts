@@ -17,7 +17,7 @@ async function withTokens(tokens: object[], token = TOKEN) {
   return { ...host, ownerOf, port: host.registry.port(gatewayPort) };
 }
 
-test("GW-20 a token maps to its owner on every transport, and one without has an owner of its own", async () => {
+test("GW-17 a token maps to its owner on every transport, and one without has an owner of its own", async () => {
   const tokens = [
     { token: "laptop", scopes, owner: " Ada " },
     { token: "first", scopes },
@@ -39,14 +39,14 @@ test("GW-20 a token maps to its owner on every transport, and one without has an
   expect(after).toEqual(["main", owners[3], owners[2]]);
 });
 
-test("GW-20 an owner's name that is blank or has other characters is refused by field", () => {
+test("GW-17 an owner's name that is blank or has other characters is refused by field", () => {
   for (const owner of [" ", "a/b", "~guest", "a".repeat(65)]) {
     const auth = { tokens: [{ token: "t", scopes, owner }] };
     expect(() => createHost({ auth })).toThrow("auth.tokens.0.owner");
   }
 });
 
-test("GW-20 an open route can ask who sent a token, and a wrong one is refused", async () => {
+test("GW-17 an open route can ask who sent a token, and a wrong one is refused", async () => {
   const { port, http } = await withTokens([{ token: "laptop", scopes, owner: "ada" }]);
   port.serve({ path: "/closed", ...READ, handler: (_, res, { ownerId }) => res.end(ownerId) });
   port.serve({
@@ -60,7 +60,7 @@ test("GW-20 an open route can ask who sent a token, and a wrong one is refused",
   expect((await http("/open", { token: "wrong" })).status).toBe(401);
 });
 
-test("GW-21 a route or operation that yields is a plugin's while it is loaded; a route may set its own limit", async () => {
+test("GW-18 a route or operation that yields is a plugin's while it is loaded; a route may set its own limit", async () => {
   const operations = [{ ...whoami, yieldsToPlugins: true }];
   const { registry, load, http, rpc } = await startHost({ operations, limits: { maxPayload: 10 } });
   const port = registry.port(gatewayPort);

@@ -94,7 +94,7 @@ test("IS-34 a secret that a release had only deleted is erased too", async () =>
   expect(filesWith(paths.root, "plain-secret")).toEqual([]);
 });
 
-test("IS-34 a lost key fails only the plugins with secrets, is never made anew, and can be restored", async () => {
+test("IS-34 LD-4 a lost key fails only the plugins with secrets, is never made anew, and can be restored", async () => {
   const { paths, start } = await withSavedSecret();
   expect(statSync(paths.secretKey).mode & 0o777).toBe(0o600);
   const key = readFileSync(paths.secretKey, "utf8");
@@ -112,7 +112,7 @@ test("IS-34 a lost key fails only the plugins with secrets, is never made anew, 
   expect(await configOf("mail")).toEqual(MAIL);
 });
 
-test("secrets whose key was given up are entered again, and the other settings stay", async () => {
+test("LD-4 secrets whose key was given up are entered again, and the other settings stay", async () => {
   const { paths, start } = await withSavedSecret();
   rmSync(paths.secretKey);
   const dataDir = paths.root;
@@ -129,7 +129,7 @@ test("secrets whose key was given up are entered again, and the other settings s
   expect(await configOf("mail")).toEqual({ name: "office" });
 });
 
-test("the config file can stand in for secrets that cannot be read", async () => {
+test("LD-4 the config file can stand in for secrets that cannot be read", async () => {
   const { start } = await withSavedSecret();
   const config = { apiKey: "from the file", accounts: [] };
   const variables = { HOLDFAST_SECRET_KEY: KEY };
@@ -140,7 +140,7 @@ test("the config file can stand in for secrets that cannot be read", async () =>
   expect(await configOf("mail")).toEqual({ name: "office", ...config });
 });
 
-test("a key from the environment is checked at once, makes no file, and is kept from the config", async () => {
+test("IS-33 a key from the environment is checked at once, makes no file, and is kept from the config", async () => {
   const { dir, paths, start } = setUp();
   const variables = { HOLDFAST_SECRET_KEY: ` ${KEY.toUpperCase()}\n` };
   const first = await start({ variables });
@@ -156,7 +156,7 @@ test("a key from the environment is checked at once, makes no file, and is kept 
   await expect(testHost(dir, { variables, config })).rejects.toThrow("mine may not use");
 });
 
-test("hosts that make the first key together all get the same one", async () => {
+test("IS-33 hosts that make the first key together all get the same one", async () => {
   const dir = tempDir();
   const racers = Array.from({ length: 20 }, async () => {
     const source = keySourceOf(dataPaths(dir), {});
