@@ -9,6 +9,7 @@ const IDS = [
   "local-speech",
   "sandbox-tools",
   "crabbox",
+  "files",
 ];
 
 /** The folders of the plugins that come with the host, in load order. */

@@ -5,6 +5,7 @@ import { boardWidgetsContract } from "@holdfast/board-widgets";
 import { cliCommandsContract } from "@holdfast/cli-commands";
 import { controlUiContract } from "@holdfast/control-ui";
 import { controlUiDescriptorsContract } from "@holdfast/control-ui-descriptors";
+import { filePipelineContract } from "@holdfast/file-pipeline";
 import { flatApiContract } from "@holdfast/flat-api";
 import { gatewayContract } from "@holdfast/gateway";
 import { instanceServicesContract } from "@holdfast/instance-services";
@@ -40,6 +41,7 @@ export interface HostContracts {
   mediaGeneration: ReturnType<typeof mediaGenerationContract>;
   sandbox: ReturnType<typeof sandboxContract>;
   instances: ReturnType<typeof instanceServicesContract>;
+  files: ReturnType<typeof filePipelineContract>;
   all: Contract[];
 }
 
@@ -88,6 +90,7 @@ export function hostContracts(
       privateDirs: options.configFile ? [root, baseDir] : [root],
     }),
     instances: instanceServicesContract(),
+    files: filePipelineContract({ dataDir: root }),
     controlUi: controlUiContract({ baseDir, socketPath: options.socketPath }),
   };
   const unnamed = [

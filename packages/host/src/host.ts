@@ -5,6 +5,7 @@ import type { AgentHooks } from "@holdfast/agent-hooks";
 import { concealProviderKeys } from "@holdfast/ai-sdk/runner";
 import type { CliCommands } from "@holdfast/cli-commands";
 import type { ControlUi } from "@holdfast/control-ui";
+import type { FileService } from "@holdfast/file-pipeline";
 import type { Gateway } from "@holdfast/gateway";
 import type { InstancesService, StoreVault } from "@holdfast/instance-services";
 import type { PluginManager } from "@holdfast/loader";
@@ -44,6 +45,7 @@ export interface Host extends AsyncDisposable {
   readonly mediaGeneration: MediaGenerationService;
   readonly sandbox: SandboxService;
   readonly instances: InstancesService;
+  readonly files: FileService;
   readonly vault: StoreVault;
   /** The token with every scope. A host that starts no services generates none. */
   readonly token: string | undefined;
@@ -112,6 +114,7 @@ export async function createHost(options: HostOptions): Promise<Host> {
   const sessions = registry.get(contracts.sessions);
   const controlUi = registry.get(contracts.controlUi);
   const instances = registry.get(contracts.instances);
+  const files = registry.get(contracts.files);
   let closing: Promise<CleanupReport> | undefined;
 
   async function start(): Promise<void> {
@@ -121,6 +124,7 @@ export async function createHost(options: HostOptions): Promise<Host> {
     if (!isNewStore) await vault.purgeIfDue();
     // A slow instance delays only its own callers.
     void instances.start();
+    files.start();
     // After the plugins, so that a run left queued by a crash meets their policies.
     await sessions.start();
     await registry.get(contracts.mediaGeneration).recoverTasks();
@@ -146,6 +150,7 @@ export async function createHost(options: HostOptions): Promise<Host> {
     mediaGeneration: registry.get(contracts.mediaGeneration),
     sandbox: registry.get(contracts.sandbox),
     instances,
+    files,
     vault,
     token,
     configWarnings: warnings,
