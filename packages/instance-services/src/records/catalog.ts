@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import {
   isPlainObject,
   type Registry,
@@ -37,13 +38,14 @@ export class Catalog {
   readonly #inConfig: () => Map<string, InstanceSpec>;
   readonly #defaults = new Map<string, InstanceSpec>();
   readonly #cache = new Map<string, { spec: InstanceSpec; until: number }>();
+  #lastInConfig: Map<string, InstanceSpec> | undefined;
   #unwatch: Unsubscribe | undefined;
 
   constructor(registry: Registry, store: Store, onChange: (id: string) => void) {
     this.#registry = registry;
     this.#store = store;
     this.#onChange = onChange;
-    this.#inConfig = registry.derive(() => specsInConfig(registry.config.instances));
+    this.#inConfig = registry.derive(() => this.#readConfig());
   }
 
   declareDefault(id: string, declaration: InstanceDeclaration): void {
@@ -92,6 +94,23 @@ export class Catalog {
 
   stop(): void {
     this.#unwatch?.();
+  }
+
+  /** The registry does not announce a new config, so a change is told at the first read after it. */
+  #readConfig(): Map<string, InstanceSpec> {
+    const specs = specsInConfig(this.#registry.config.instances);
+    const earlier = this.#lastInConfig ?? specs;
+    this.#lastInConfig = specs;
+    for (const id of new Set([...earlier.keys(), ...specs.keys()])) {
+      const spec = earlier.get(id);
+      // The same object keeps the same revision.
+      if (spec && isDeepStrictEqual(spec, specs.get(id))) specs.set(id, spec);
+      else {
+        this.forget(id);
+        queueMicrotask(() => this.#onChange(id));
+      }
+    }
+    return specs;
   }
 
   #watch(): void {

@@ -230,6 +230,20 @@ describe("declared instances", () => {
     expect(JSON.stringify([view, logs])).not.toContain(TOKEN);
   });
 
+  it("follows a new config, and leaves no runtime of a removed declaration", async () => {
+    const config = declaring({ label: "1", token: TOKEN });
+    const { instances, registry, events } = await newHost({}, { config });
+    await instances.start();
+    const before = await instances.get("a");
+    await registry.updateConfig({ ...config });
+    expect(await instances.get("a")).toEqual(before);
+
+    await registry.updateConfig({ instances: { b: { type: "probe" } } });
+    expect(await instances.get("a")).toBeUndefined();
+    const expected = ["create a:1", "create b:", "dispose a:1"];
+    await vi.waitFor(() => expect(events.toSorted()).toEqual(expected));
+  });
+
   it("keeps a refreshed secret until the operator declares another", async () => {
     const store = await newStore();
     const start = async (token: string) =>
