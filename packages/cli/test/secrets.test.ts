@@ -118,7 +118,7 @@ test("a key from the environment is hidden from plugins, is rotated with the hos
   const both = { ...old, HOLDFAST_NEW_SECRET_KEY: NEW_KEY };
   const run = (env, ...args: string[]) => startNode(dir, [BIN, ...args], env).ended;
   const refused = (text: string) => ({ code: 1, stderr: expect.stringContaining(text) });
-  expect(await holdfast(dir, "secrets", "rotate")).toMatchObject(refused("No host has used"));
+  expect(await holdfast(tempDir(), "secrets", "rotate")).toMatchObject(refused("No host has used"));
 
   const host = await serveWith(old, dir);
   await saveSecrets(host);

@@ -107,7 +107,7 @@ export async function createHost(options: HostOptions): Promise<Host> {
     await store.close();
     throw error;
   }
-  if (secretKey) registry.secrets.add(secretKey);
+  if (secretKey) for (const it of [secretKey, secretKey.toUpperCase()]) registry.secrets.add(it);
 
   const gateway = registry.get(contracts.gateway);
   const plugins = registry.get(contracts.plugins);

@@ -43,7 +43,7 @@ export async function rotateSecretKey(options: RotateKeyOptions): Promise<KeyRot
   const paths = dataPaths(options.dataDir);
   const chosen = keyInVariable(variables, NEW_KEY_VARIABLE);
   const current = keyInVariable(variables, KEY_VARIABLE);
-  if (current && (!chosen || chosen.toLowerCase() === current.toLowerCase())) throw needsNewKey();
+  if (current && (!chosen || chosen === current)) throw needsNewKey();
   const key = current ? keySourceOf(paths, variables) : keyFileAlone(paths.secretKey);
   if (!existsSync(paths.store)) throw noStore(paths);
 

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { link, open, readFile, rm, writeFile } from "node:fs/promises";
 import { dirname } from "node:path";
-import { generateSecretKey, type KeySource, SecretKey } from "@holdfast/instance-services";
+import { checkedSecretKey, generateSecretKey, type KeySource } from "@holdfast/instance-services";
 import { HoldfastError, messageOf } from "@holdfast/registry-core";
 import type { DataPaths } from "./data-dir.js";
 import { KEY_VARIABLE, NEW_KEY_VARIABLE, type Variables } from "./variables.js";
@@ -9,8 +9,7 @@ import { KEY_VARIABLE, NEW_KEY_VARIABLE, type Variables } from "./variables.js";
 /** A blank variable counts as unset, and any other that is no key is an error. */
 export function keyInVariable(variables: Variables | undefined, name: string): string | undefined {
   const text = variables?.[name]?.trim();
-  if (text) void new SecretKey(text, name);
-  return text || undefined;
+  return text ? checkedSecretKey(text, name) : undefined;
 }
 
 /** The variables that child processes may have. */

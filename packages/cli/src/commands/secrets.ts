@@ -16,7 +16,8 @@ export async function rotate({ forgetUnreadable, ...options }: RotateOptions): P
   if (options.json) return printJson({ ok: true, ...rotation });
 
   const { reencrypted, forgotten, keyFile } = rotation;
-  print(`Encrypted ${countOf(reencrypted, "set")} of secrets under the new key.`);
+  if (reencrypted + forgotten.length === 0) print(`No secret is stored in ${dataDir}.`);
+  else print(`Encrypted ${countOf(reencrypted, "set")} of secrets under the new key.`);
   if (forgotten.length > 0) print(`Enter the secrets of these again: ${forgotten.join(", ")}.`);
   if (keyFile) print(`The key is in ${keyFile}. Back it up; older backups need the old key.`);
   else print("Now set HOLDFAST_SECRET_KEY to the new key, and start the host.");

@@ -13,22 +13,26 @@ export function generateSecretKey(): string {
   return randomBytes(KEY_BYTES).toString("hex");
 }
 
+/** Gives the digits in lower case. `origin` names where the text came from, for the error. */
+export function checkedSecretKey(text: string, origin: string): string {
+  const digits = text.trim();
+  if (!/^[\da-f]{64}$/i.test(digits)) {
+    const found = digits.length === 64 ? "other characters" : `${digits.length} characters`;
+    const problem = `The key in ${origin} must be 64 hex digits, and has ${found}.`;
+    const remedy = "Give the whole key and nothing else; `openssl rand -hex 32` makes a new one.";
+    throw new HoldfastError("SECRET_KEY_INVALID", problem, { remedy });
+  }
+  return digits.toLowerCase();
+}
+
 /** A deployment key. Its bytes are private, so that printing one shows only its id. */
 export class SecretKey {
   /** Tells keys apart, and gives nothing of one away. */
   readonly id: string;
   readonly #bytes: Buffer;
 
-  /** `origin` names where the text came from, for the error. */
   constructor(text: string, origin: string) {
-    const digits = text.trim();
-    if (!/^[\da-f]{64}$/i.test(digits)) {
-      const found = digits.length === 64 ? "other characters" : `${digits.length} characters`;
-      const problem = `The key in ${origin} must be 64 hex digits, and has ${found}.`;
-      const remedy = "Give the whole key and nothing else; `openssl rand -hex 32` makes a new one.";
-      throw new HoldfastError("SECRET_KEY_INVALID", problem, { remedy });
-    }
-    this.#bytes = Buffer.from(digits, "hex");
+    this.#bytes = Buffer.from(checkedSecretKey(text, origin), "hex");
     this.id = createHmac("sha256", this.#bytes)
       .update("holdfast key id")
       .digest("hex")

@@ -1,4 +1,4 @@
-export { generateSecretKey, SecretKey } from "./cipher.js";
+export { checkedSecretKey, generateSecretKey } from "./cipher.js";
 export type { KeySource } from "./keyring.js";
 export { isKeyInUse, type RotateOptions, rotateVault, type Rotation } from "./rotate.js";
 export { createVault, type StoreVault, type VaultOptions, type VaultReport } from "./vault.js";

@@ -4,7 +4,8 @@ import { inspect } from "node:util";
 import { openSqliteStore } from "@holdfast/store";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { filesWith, tempDir } from "../../../../test-support/files.js";
-import { createVault, rotateVault, SecretKey } from "../../src/vault/index.js";
+import { SecretKey } from "../../src/vault/cipher.js";
+import { createVault, rotateVault } from "../../src/vault/index.js";
 
 const [KEY, NEW_KEY] = ["ab".repeat(32), "cd".repeat(32)];
 const SECRET = { token: "hunter2-é-\ud800" };

@@ -32,7 +32,10 @@ export async function attemptJob(
   const record = await store.get(key);
   const job = record?.value as StoredJob | undefined;
   const asRead = [{ key, version: record?.version ?? null }];
-  if (job?.runAt !== entry.runAt) return void (await lease.commit(asRead, [dropEntry]));
+  if (job?.runAt !== entry.runAt) {
+    await lease.commit(asRead, [dropEntry]);
+    return;
+  }
   if (signal.aborted) return;
 
   // Counted first, so that a job which kills its process is not tried as new for ever.
