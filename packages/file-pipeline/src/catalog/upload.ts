@@ -57,7 +57,7 @@ export async function upload(parts: Parts, given: UploadRequest): Promise<FileVi
     blocked: false,
     ...newRun(pipeline),
   };
-  return save(parts, record, file, request);
+  return await save(parts, record, file, request);
 }
 
 function checkUploader(parts: Parts, { ownerId, originalName = "" }: UploadRequest): void {

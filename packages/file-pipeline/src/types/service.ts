@@ -29,7 +29,12 @@ export interface UploadRequest extends Organizing {
 
 export type FileContent =
   /** Read the stream to its end or cancel it: until then it holds the plugins behind it. */
-  | { type: "stream"; stream: ReadableStream<Uint8Array>; metadata: FileMetadata }
+  | {
+      type: "stream";
+      stream: ReadableStream<Uint8Array>;
+      metadata: FileMetadata;
+      original?: boolean;
+    }
   | { type: "redirect"; url: string; expiresAt?: number | undefined };
 
 /** A file as one set of access parameters would give it. No plugin has run yet. */
