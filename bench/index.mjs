@@ -1,4 +1,4 @@
-// npm run bench [-- hosts|kernel|workflow|dashboard|speech|sandbox]
+// npm run bench [-- hosts|kernel|workflow|dashboard|speech|sandbox|files]
 import { cpus } from "node:os";
 
 const SUITES = {
@@ -8,6 +8,7 @@ const SUITES = {
   dashboard: async () => (await import("./dashboard/index.mjs")).dashboardRows(),
   speech: async () => (await import("./speech/index.mjs")).speechRows(),
   sandbox: async () => (await import("./sandbox/index.mjs")).sandboxRows(),
+  files: async () => (await import("./files/index.mjs")).fileRows(),
 };
 
 const asked = process.argv.slice(2);

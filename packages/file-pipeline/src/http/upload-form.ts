@@ -45,7 +45,7 @@ export async function withFormFile<T>(
 
   async function* contentOf(file: Readable): AsyncGenerator<Uint8Array> {
     try {
-      yield* file as AsyncIterable<Uint8Array>;
+      yield* file.iterator({ destroyOnReturn: false }) as AsyncIterable<Uint8Array>;
     } catch (error) {
       fail(malformed(error));
     }
