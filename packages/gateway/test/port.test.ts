@@ -97,7 +97,11 @@ test("GW-14 a contract adds fields to the hello, for each viewer", async () => {
   const { port, connect } = await withPort();
   port.addToHello((viewer) => ({ viewer }));
   const { hello } = await connect({ scopes: ["operator.read"] });
-  expect(hello.viewer).toEqual({ connId: hello.server.connId, scopes: ["operator.read"] });
+  expect(hello.viewer).toEqual({
+    connId: hello.server.connId,
+    ownerId: "main",
+    scopes: ["operator.read"],
+  });
 });
 
 test("GW-15 signed text holds for its purpose, its time and the same credentials", async () => {
