@@ -103,5 +103,5 @@ function markup({ text, opacity }: Required<Settings>): string {
   const escaped = line.replace(/[&<>]/g, (character) => `&#${character.charCodeAt(0)};`);
   const ink = `foreground="white" fgalpha="${Math.round(opacity * 100)}%"`;
   const band = `background="black" bgalpha="${Math.round(opacity * 50)}%"`;
-  return `<span ${ink} ${band}> ${escaped} </span>`;
+  return `<span ${ink} ${band}>${escaped}</span>`;
 }

@@ -33,7 +33,11 @@ export async function writeOnce(
   const isFirstTry = await claim(books, write.operationId);
   const partial = join(books.partialDir, `${books.hash}-${randomUUID()}`);
   try {
-    await writeStream(partial, await write.file.openRead(), Number.MAX_SAFE_INTEGER, signal);
+    const { byteSize } = write.file.metadata;
+    const size = await writeStream(partial, await write.file.openRead(), Infinity, signal);
+    if (byteSize !== null && size !== byteSize) {
+      throw new PluginError("INVALID_DATA", `The file has ${size} bytes, not ${byteSize}.`);
+    }
     await publish(partial, path);
   } catch (error) {
     if (isFirstTry) await remove(books.claim);
