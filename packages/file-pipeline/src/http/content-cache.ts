@@ -14,6 +14,7 @@ export interface KeptContent {
   type: "bytes";
   bytes: Buffer;
   metadata: FileMetadata;
+  original: boolean;
 }
 
 export type Content = FileContent | KeptContent;
@@ -87,13 +88,14 @@ export class ContentCache {
   async #fill(file: PublicFile, signal: AbortSignal): Promise<Content> {
     const content = await file.open({ signal });
     if (content.type === "redirect") return content;
-    const { stream, metadata } = content;
+    const { stream, metadata, original = false } = content;
     const size = metadata.byteSize;
-    if (size === null || size > this.#roomFor(file, metadata)) return content;
+    if (size === null || size > this.#roomFor(original)) return content;
 
     this.#fillingBytes += size;
     try {
-      const kept: KeptContent = { type: "bytes", bytes: await readExactly(stream, size), metadata };
+      const bytes = await readExactly(stream, size);
+      const kept: KeptContent = { type: "bytes", bytes, metadata, original };
       this.#kept.set(keyOf(file), kept);
       return kept;
     } finally {
@@ -101,17 +103,10 @@ export class ContentCache {
     }
   }
 
-  #roomFor(file: PublicFile, metadata: FileMetadata): number {
+  #roomFor(isOriginal: boolean): number {
     const room = Math.min(this.maxBytes * LARGEST_SHARE, this.maxBytes - this.#fillingBytes);
-    return isOriginal(file, metadata) ? Math.min(room, LARGEST_ORIGINAL_BYTES) : room;
+    return isOriginal ? Math.min(room, LARGEST_ORIGINAL_BYTES) : room;
   }
-}
-
-/** Whether content with this metadata is the file as it was stored. */
-export function isOriginal(file: PublicFile, { byteSize, mimeType }: FileMetadata): boolean {
-  if (!file.processed) return true;
-  const stored = file.metadata;
-  return file.cacheable && byteSize === stored.byteSize && mimeType === stored.mimeType;
 }
 
 function keyOf({ id, revision }: PublicFile): string {

@@ -4,8 +4,7 @@ import { pipeline } from "node:stream/promises";
 import type { HostRoute, Registry } from "@holdfast/registry-core";
 import fresh from "fresh";
 import type { FileService, PublicFile } from "../types/service.js";
-import type { FileMetadata } from "../types/wire.js";
-import { type Content, ContentCache, isOriginal, wrongSize } from "./content-cache.js";
+import { type Content, ContentCache, wrongSize } from "./content-cache.js";
 import { contentHeaders } from "./content-headers.js";
 import { targetOf } from "./paths.js";
 import { type ByteRange, bytesIn, rangeAsked } from "./ranges.js";
@@ -58,13 +57,13 @@ async function send(res: ServerResponse, file: PublicFile, content: Content): Pr
     return void res.writeHead(302, { location, "cache-control": "no-store" }).end();
   }
   if (content.type === "bytes") {
-    const range = writeHead(res, file, content.metadata);
+    const range = writeHead(res, file, content);
     return void res.end(range ? content.bytes.subarray(range.start, range.end) : content.bytes);
   }
 
   const source = Readable.fromWeb(content.stream);
   try {
-    const range = writeHead(res, file, content.metadata);
+    const range = writeHead(res, file, content);
     if (res.req.method === "HEAD") return void res.end();
     const size = range ? range.end - range.start : content.metadata.byteSize;
     await pipeline(source, (chunks) => exactly(range ? bytesIn(chunks, range) : chunks, size), res);
@@ -76,13 +75,13 @@ async function send(res: ServerResponse, file: PublicFile, content: Content): Pr
 function writeHead(
   res: ServerResponse,
   file: PublicFile,
-  metadata: FileMetadata,
+  { metadata, original }: Exclude<Content, { type: "redirect" }>,
 ): ByteRange | undefined {
   const headers = { ...contentHeaders(file, metadata.mimeType), ...cacheHeaders(file) };
   const size = metadata.byteSize;
   let range: ByteRange | undefined;
   // Two runs of a step need not give the same bytes, so parts of its result would not join.
-  if (size !== null && isOriginal(file, metadata)) {
+  if (size !== null && original) {
     headers["accept-ranges"] = "bytes";
     range = rangeAsked(res, size, etagOf(file));
   }

@@ -92,7 +92,8 @@ function codeOf({ code, details }: HoldfastError): string {
 }
 
 function statusOf(code: string, retryable: boolean): number {
-  return STATUS.get(code) ?? (retryable ? 503 : code.startsWith("PLUGIN_") ? 502 : 500);
+  const fault = code.startsWith("PLUGIN_") ? 502 : 500;
+  return STATUS.get(code) ?? (retryable ? 503 : fault);
 }
 
 function startJson(res: ServerResponse, status: number, value: unknown): string {

@@ -147,7 +147,7 @@ test("a bad form or image is refused by name, and leaves nothing", async () => {
     `${partHead()}one\r\n${partHead()}two${FORM_END}`,
     `${partHead()}whole\r\n${partHead("other")}cut short`,
   ]) {
-    expect(await send(body), body).toEqual([400, "INVALID_REQUEST"]);
+    expect([body, ...(await send(body))]).toEqual([body, 400, "INVALID_REQUEST"]);
   }
   const broken = truncated(await SAMPLES.png.make());
   expect(await failureOf(host.post(broken))).toEqual([422, "INVALID_IMAGE"]);

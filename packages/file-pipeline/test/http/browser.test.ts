@@ -31,8 +31,12 @@ test("uploaded SVG and HTML never run, even where a browser would open them", as
 
   for (const [name, content] of Object.entries(ACTIVE)) {
     const { url } = await host.upload(content, { name });
-    await page.goto(url).catch((error) => expect(error.message).toContain("Download is starting"));
-    expect(await page.title(), name).not.toBe("ran");
+    const outcome = await page.goto(url).then(
+      () => "shown",
+      (error) => error.message,
+    );
+    expect(outcome).toMatch(/^shown$|Download is starting/);
+    expect([name, await page.title()]).toEqual([name, ""]);
   }
 
   const { url } = await host.upload(svg(), { name: "naïve 絵.svg" });

@@ -10,7 +10,7 @@ const textAt = async (url: string) => (await fetch(url)).text();
 const bytesOf = async (response: Response) => Buffer.from(await response.arrayBuffer());
 
 /** An access step that answers with its label and its parameter, and notes each run. */
-function stamper({ code = "v1", cacheable = true, before = async (_) => {}, size = 0 } = {}) {
+function stamper({ code = "v1", cacheable = true, before = async () => {}, size = 0 } = {}) {
   const runs: unknown[] = [];
   const access = descriptor(
     ({ label }) => ({
