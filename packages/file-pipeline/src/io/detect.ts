@@ -15,6 +15,9 @@ interface ImageFormat {
   animates?: boolean;
 }
 
+/** What sharp says of a sheet of symbols, which has no size, and of a root after a long comment. */
+const SOUND_SVG = /bad dimensions|unsupported image format/;
+
 const HEIC: ImageFormat = { name: "HEIC", isWhole: isWholeHeif };
 const FORMATS: Record<string, ImageFormat | undefined> = {
   "image/jpeg": { name: "JPEG", isWhole: isWholeJpeg },
@@ -45,8 +48,7 @@ export async function detect(file: TempFile, maxPixels: number): Promise<Detecte
   const header = await sharp(bytes, { limitInputPixels: false })
     .metadata()
     .catch((cause: unknown) => {
-      // sharp does not know an SVG by a root that comes after a long comment.
-      if (format.name === "SVG" && /unsupported image format/.test(messageOf(cause))) return;
+      if (format.name === "SVG" && SOUND_SVG.test(messageOf(cause))) return;
       throw damaged(format, cause);
     });
   if (!header) return plain;

@@ -3,7 +3,12 @@ import { documentTypeOf } from "@holdfast/registry-core";
 import { fileTypeFromFile } from "file-type";
 
 const HEAD_BYTES = 16 * 1024;
-const PNG_SIGNATURE = "\x89PNG\r\n\x1a\n";
+/** file-type reads on past these signatures, and has no answer if the file ends too soon. */
+const CUT_SHORT: readonly [signature: string, mimeType: string][] = [
+  ["\x89PNG\r\n\x1a\n", "image/png"],
+  ["II*\0", "image/tiff"],
+  ["MM\0*", "image/tiff"],
+];
 const NOT_TEXT = /[^\P{Cc}\t\n\f\r]/u;
 const XML_COMMENT_OR_INSTRUCTION = /<!--.*?(-->|$)|<\?.*?(\?>|$)/gs;
 const ELEMENT = /<([\w:.-]+)/;
@@ -11,11 +16,11 @@ const ELEMENT = /<([\w:.-]+)/;
 /** By content alone. `null` for what has no signature and is not UTF-8 text. */
 export async function mediaTypeOf(path: string): Promise<string | null> {
   const head = await headOf(path);
-  // file-type reads on to the first picture data, and has no answer for a PNG that ends before.
-  const isPng = head.toString("latin1", 0, PNG_SIGNATURE.length) === PNG_SIGNATURE;
   // It throws on some damaged archives, which are files like any other.
   const signed = (await fileTypeFromFile(path).catch(() => undefined))?.mime;
-  if (isPng) return signed ?? "image/png";
+  const start = head.toString("latin1", 0, 8);
+  const [, image] = CUT_SHORT.find(([signature]) => start.startsWith(signature)) ?? [];
+  if (image) return signed ?? image;
 
   const text = textOf(head);
   if (text === undefined) return signed ?? null;
@@ -24,9 +29,9 @@ export async function mediaTypeOf(path: string): Promise<string | null> {
   if (!text.trimStart().startsWith("<")) return "text/plain";
 
   const root = ELEMENT.exec(text.replace(XML_COMMENT_OR_INSTRUCTION, ""))?.[1]?.toLowerCase();
-  if (root === "svg" || root?.endsWith(":svg")) return "image/svg+xml";
   const document = documentTypeOf(head);
   if (document === "html" || root === "html") return "text/html";
+  if (root === "svg" || root?.endsWith(":svg")) return "image/svg+xml";
   return document === "xml" ? "application/xml" : "text/plain";
 }
 
