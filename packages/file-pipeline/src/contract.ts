@@ -3,6 +3,7 @@ import {
   type Contract,
   defineContract,
   jobsPort,
+  messageOf,
   type Registry,
   storePort,
 } from "@holdfast/registry-core";
@@ -49,7 +50,9 @@ export function filePipelineContract(
         ...lazyService(catalog),
         settings,
         start() {
-          if (!registry.closing) stopBackground ??= startBackground(registry, catalog, tempDir);
+          if (registry.closing || stopBackground) return;
+          stopBackground = startBackground(registry, catalog, tempDir);
+          if (settings().pipeline) void reportMistakes(registry, catalog());
         },
       };
       for (const [id, declaration] of Object.entries(DEFAULT_INSTANCES)) {
@@ -72,6 +75,16 @@ export function filePipelineContract(
       };
     },
   });
+}
+
+/** A typo in the config would otherwise first show at an upload. */
+async function reportMistakes(registry: Registry, catalog: Promise<Catalog>): Promise<void> {
+  try {
+    const { pipelines } = await catalog;
+    await pipelines.check((await pipelines.current()).pipeline);
+  } catch (error) {
+    if (!registry.closing) registry.logger.error(messageOf(error));
+  }
 }
 
 /** The route is made once, so URLs keep the prefix that it has. */

@@ -28,7 +28,6 @@ export async function findPublic(
     metadata,
     revision: digest(JSON.stringify([id, steps, limits.maxDimension, limits.maxPixels])),
     cacheable: await parts.engine.cacheable(steps),
-    processed: steps.length > 0,
     open: ({ mode = "auto", signal } = {}) =>
       open(parts, id, { stored: whereIs(file), metadata, steps, mode }, signal),
   };

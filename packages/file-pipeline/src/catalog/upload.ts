@@ -2,6 +2,7 @@ import { HoldfastError, isHoldfastError, messageOf } from "@holdfast/registry-co
 import { acquireLease, type StoreLease } from "@holdfast/registry-core/store-lease";
 import { idsOf, organizationOf } from "../organization/for-plugins.js";
 import { checkLists, liveLists } from "../organization/lists.js";
+import { cancelled } from "../steps/errors.js";
 import type { HeldFile, Request } from "../steps/types.js";
 import type { FileContext } from "../types/plugins.js";
 import type { UploadRequest } from "../types/service.js";
@@ -97,6 +98,8 @@ async function save(
     const input = { operationId: `${fileId}.write`, fileId, storageKey, file };
     intent.locator = await engine.write(storage, input, request);
     left = "written";
+    // Nobody would learn the URL.
+    if (request.signal?.aborted) throw cancelled(request.signal.reason);
     return await commitFile(parts, lease, { ...record, locator: intent.locator });
   } catch (error) {
     if (isHoldfastError(error) && WROTE_NOTHING.has(error.code)) left = "nothing";

@@ -33,7 +33,7 @@ export type FileContent =
       type: "stream";
       stream: ReadableStream<Uint8Array>;
       metadata: FileMetadata;
-      original?: boolean;
+      original: boolean;
     }
   | { type: "redirect"; url: string; expiresAt?: number | undefined };
 
@@ -51,8 +51,6 @@ export interface PublicFile {
   readonly revision: string;
   /** `false` if a step's runtime forbids caching: then `revision` promises nothing. */
   readonly cacheable: boolean;
-  /** `false` if there is no access step, so that the content is the original. */
-  readonly processed: boolean;
   /** Mode `stream` never redirects. `auto` by default. */
   open(options?: {
     mode?: "auto" | "stream" | undefined;
