@@ -4,14 +4,18 @@ import { cpSync, readFileSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { buffer } from "node:stream/consumers";
+import { describeStoragePlugin } from "@holdfast/file-pipeline/conformance";
 import { readConfigFile } from "@holdfast/host";
 import sharp from "sharp";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { fileHost } from "../plugins/files/test/support.js";
 import { example } from "../test-support/examples.js";
 import { tempDir } from "../test-support/files.js";
 import { eventually } from "../test-support/holdfast.js";
 import { phonePhoto, picture } from "../test-support/images.js";
+
+// For the tests that import an example themselves. A host supplies its own copy.
+vi.mock("@picloom/plugin-sdk", () => import("../packages/interop/src/picloom/sdk.js"));
 
 const pluginPaths = [example("picloom")];
 
@@ -45,12 +49,15 @@ async function webdav() {
     const signedIn = req.headers.authorization === `Basic ${btoa(`ada:${folder.password}`)}`;
     if (!signedIn) return res.writeHead(401).end();
     if (folder.stalled) return folder.stalled.push(res);
+    if (req.headers["if-none-match"] && folder.files.has(req.url)) return res.writeHead(412).end();
     if (req.method === "PUT") folder.files.set(req.url, await buffer(req));
     if (!folder.files.has(req.url)) return res.writeHead(404).end();
     if (req.method === "DELETE") folder.files.delete(req.url);
     return res.end(req.method === "GET" ? folder.files.get(req.url) : undefined);
   }
-  const server = createServer((req, res) => void answer(req, res)).listen(0, "127.0.0.1");
+  const server = createServer(
+    (req, res) => void answer(req, res).catch(() => res.destroy()),
+  ).listen(0, "127.0.0.1");
   onTestFinished(() => {
     server.close();
     server.closeAllConnections();
@@ -119,6 +126,26 @@ test("IS-21 IS-27 numbered-path signs with the latest key, and keeps it out of i
   expect(state).toEqual({ last: 2 });
 });
 
+describeStoragePlugin("webdav-storage", async () => {
+  const { default: definition } = await import("./picloom/webdav-storage/src/index.js");
+  const { url, password } = await webdav();
+  return { definition, config: { folderUrl: url, user: "ada" }, secrets: { password } };
+});
+
+test("IS-21 webdav-storage sends the password that is stored at that moment", async () => {
+  const { default: definition } = await import("./picloom/webdav-storage/src/index.js");
+  const folder = await webdav();
+  const services = { readSecrets: async () => ({ value: { password: folder.password } }) };
+  const config = { folderUrl: folder.url, user: "ada" };
+  const storage = await definition.createInstance({ config, services });
+  for (const password of ["first password", "second password"]) {
+    folder.password = password;
+    // A wrong password would give ACCESS_DENIED.
+    const reading = storage.read({ storageKey: "absent" }, {});
+    await expect(reading).rejects.toMatchObject({ code: "NOT_FOUND" });
+  }
+});
+
 async function hostOnWebdav() {
   const folder = await webdav();
   const config = { folderUrl: folder.url, user: "ada" };
@@ -131,7 +158,7 @@ test("webdav-storage writes, reads and deletes, also after its password has chan
   const { folder, host } = await hostOnWebdav();
   const photo = await phonePhoto();
   const file = await host.upload(photo);
-  expect([...folder.files]).toEqual([[`/dav/${file.id}`, photo]]);
+  expect([...folder.files.values()]).toEqual([photo]);
 
   folder.password = "second password";
   expect(await (await host.post(photo)).text()).toContain("PLUGIN_ACCESS_DENIED");

@@ -110,8 +110,9 @@ test("deleting removes the file and what a killed write of it left, and may be r
   await remove("a/b");
   await remove("a/b");
   expect(onDisk()).toEqual([]);
-  for (const key of ["a/b", "a"])
+  for (const key of ["a/b", "a"]) {
     await expect(open(key)).rejects.toMatchObject({ code: "NOT_FOUND" });
+  }
 });
 
 test("no key leads out of the directory, through a link or into the storage's own files", async () => {

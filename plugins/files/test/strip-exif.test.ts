@@ -43,7 +43,8 @@ test("every format loses EXIF and XMP, and keeps its profile and its way up", as
     ]);
     expect(icc).toEqual((await sharp(original).metadata()).icc);
     expect(await quarters(clean)).toEqual(await quarters(original));
-    if (format !== "avif") expect(await shown(clean)).toEqual(await shown(original));
+    const isLossless = (await shown(clean)).data.equals((await shown(original)).data);
+    expect([format, isLossless]).toEqual([format, format !== "avif"]);
   }
 });
 

@@ -1,5 +1,6 @@
 // Keeps files in one folder of a WebDAV server.
-import { type Definition, type Locator, PluginError } from "@picloom/plugin-sdk";
+import { createHash } from "node:crypto";
+import { type Definition, PluginError } from "@picloom/plugin-sdk";
 
 export default {
   id: "example.webdav-storage",
@@ -23,12 +24,16 @@ export default {
   async createInstance({ config, services }) {
     const { folderUrl, user } = config as { folderUrl: string; user: string };
 
-    async function send(name: Locator, init: RequestInit): Promise<Response> {
-      if (typeof name !== "string") throw new PluginError("NOT_FOUND", "The file has no name.");
+    async function send(key: string, init: RequestInit, more = {}): Promise<Response> {
       const password = (await services.readSecrets()).value.password as string;
       const authorization = `Basic ${Buffer.from(`${user}:${password}`).toString("base64")}`;
-      const url = `${folderUrl.replace(/\/$/, "")}/${encodeURIComponent(name)}`;
-      const request = fetch(url, { ...init, headers: { authorization }, redirect: "error" });
+      // A key has slashes, and its hash needs no subfolders.
+      const url = `${folderUrl.replace(/\/$/, "")}/${createHash("sha256").update(key).digest("hex")}`;
+      const request = fetch(url, {
+        ...init,
+        headers: { authorization, ...more },
+        redirect: "error",
+      });
       const response = await request.catch(() => {
         init.signal?.throwIfAborted();
         throw new PluginError("NETWORK", "The WebDAV server cannot be reached.", true);
@@ -39,17 +44,17 @@ export default {
     }
 
     return {
-      // Under the file's id, a retry can replace only its own first attempt.
-      async write({ fileId, file }, { signal }) {
-        await send(fileId, { method: "PUT", body: await file.openRead(), signal });
-        return { locator: fileId };
+      async write({ storageKey, file }, { signal }) {
+        const put = { method: "PUT", body: await file.openRead(), duplex: "half", signal } as const;
+        await send(storageKey, put, { "if-none-match": "*" });
+        return {};
       },
-      async read({ locator }, { signal }) {
-        const { body } = await send(locator, { method: "GET", signal });
+      async read({ storageKey }, { signal }) {
+        const { body } = await send(storageKey, { method: "GET", signal });
         return { type: "stream", stream: body ?? new Blob([]).stream() };
       },
-      async delete({ locator }, { signal }) {
-        await send(locator, { method: "DELETE", signal });
+      async delete({ storageKey }, { signal }) {
+        await send(storageKey, { method: "DELETE", signal });
       },
     };
   },
@@ -58,6 +63,7 @@ export default {
 function refusal(status: number): PluginError {
   const message = `The WebDAV server answered ${status}.`;
   if (status === 404) return new PluginError("NOT_FOUND", message);
+  if (status === 412) return new PluginError("CONFLICT", "Another file has this key.");
   if (status === 401 || status === 403) return new PluginError("ACCESS_DENIED", message);
   return new PluginError("SERVICE", message, status >= 500);
 }
