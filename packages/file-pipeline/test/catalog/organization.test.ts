@@ -129,8 +129,9 @@ test("FP-6 FP-17 FP-18 FP-24 a bad organization fails the upload, and ensured it
   const theirs = await host.files.tags.create("bob", { name: "theirs" });
   const album = await host.files.collections.create("ada", { name: "album" });
   const many: string[] = [];
-  for (let n = 0; n < 101; n++)
+  for (let n = 0; n < 101; n++) {
     many.push((await host.files.tags.create("ada", { name: `${n}` })).id);
+  }
   const refusalOf = (result) => {
     host.on.step = async (_input, { organization }) => {
       await organization.ensureTag({ name: "stays" });
@@ -195,7 +196,7 @@ test("FP-19 the service rejects once its call's signal has aborted", async () =>
     caller.abort();
     late = await codeOf(organization.ensureTag({ name: "late" }));
   };
-  await expect(host.upload("a", "a", { signal: caller.signal })).rejects.toThrow();
+  expect(await codeOf(host.upload("a", "a", { signal: caller.signal }))).toBe("CANCELLED");
   await until(() => expect(late).toBe("SCOPE_CLOSED"));
 });
 
@@ -203,8 +204,9 @@ test("files are listed newest first, whole or by item, and a deletion upsets no 
   const { files, upload } = await fileHost();
   const { id: tagId } = await files.tags.create("ada", { name: "odd" });
   const made = [];
-  for (let n = 0; n < 5; n++)
+  for (let n = 0; n < 5; n++) {
     made.push(await upload(`${n}`, "x", { tagIds: n % 2 ? [tagId] : [] }));
+  }
   const listed = (page) => page.files.map(({ originalName }) => originalName).join("");
   const first = await files.list("ada", { limit: 2 });
   await files.delete("ada", made[3].id);
