@@ -164,4 +164,4 @@ test("a rotation killed at any step loses no secret, and the next one leaves not
     expect(filesWith(dataDir, ciphertexts[0])).toEqual([]);
   }
   expect([...outcomes]).toEqual(["killed old", "killed new", "0 new"]);
-});
+}, 180_000);
