@@ -35,8 +35,8 @@ class FileImport extends View {
       <div>
         <h1>Import from a storage</h1>
         <p class="muted">
-          Files that are in a storage already become yours, and each gets a public URL. Nothing is
-          copied, so deleting one here deletes it there.
+          Each file that is found becomes yours, and gets a public URL. Nothing is copied, so
+          deleting one here deletes it there.
         </p>
       </div>
       ${this.#catalog.render((catalog) => this.#form(catalog))}

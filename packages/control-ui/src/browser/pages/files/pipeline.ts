@@ -74,8 +74,7 @@ class PipelineEditor extends View {
         </div>
       </section>
       ${this.#stage("postSave", view, catalog)} ${this.#stage("access", view, catalog)}
-      ${this.#outcome(view, latest)}
-      ${app.gateway.can("operator.admin") ? this.#buttons(view, latest) : nothing}
+      ${app.gateway.can("operator.admin") ? this.#footer(view, latest) : nothing}
     `;
   }
 
@@ -109,6 +108,14 @@ class PipelineEditor extends View {
           ${offered.some(({ id }) => id === chosen) ? nothing : missing}${offered.map(option)}
         </select>
       </label>
+    `;
+  }
+
+  #footer(view: PipelineView, latest: PipelineView): unknown {
+    return html`
+      <div class="stack footer" ?data-unsaved=${this.#draft !== undefined}>
+        ${this.#outcome(view, latest)}${this.#buttons(view, latest)}
+      </div>
     `;
   }
 

@@ -3,7 +3,7 @@ import type { InstanceView } from "@holdfast/instance-services";
 import { html, nothing } from "lit";
 import { live } from "lit/directives/live.js";
 import { repeat } from "lit/directives/repeat.js";
-import { ArrowDown, ArrowUp, type IconNode, X } from "lucide";
+import { ArrowDown, ArrowUp, type IconNode, Plus, X } from "lucide";
 import { app } from "../../app.js";
 import { icon } from "../../ui/icon.js";
 import { type Catalog, typeOf } from "../instances/catalog.js";
@@ -120,18 +120,19 @@ function addControl({ role, heading, steps, catalog, change }: StepList): unknow
     const href = app.router.href("/instances/host?new=");
     return html`<p class="muted">To add a step, first <a href=${href}>make an instance</a>.</p>`;
   }
-  const add = ({ target }: Event): void => {
-    const select = target as HTMLSelectElement;
-    const instance = select.value;
-    select.value = "";
+  const add = (event: SubmitEvent): void => {
+    event.preventDefault();
+    const instance = new FormData(event.target as HTMLFormElement).get("instance") as string;
     const skips = role !== "post_save" && { onNotApplicable: "skip" as const };
     change([...steps, { instance, ...freeId(instance, steps), ...skips }]);
   };
   return html`
-    <select aria-label="Add to ${heading}" @change=${add}>
-      <option value="">Add a step…</option>
-      ${offered.map((it) => html`<option value=${it.id}>${instanceLabel(it)}</option>`)}
-    </select>
+    <form class="row" @submit=${add}>
+      <select name="instance" aria-label="Instance for ${heading}">
+        ${offered.map((it) => html`<option value=${it.id}>${instanceLabel(it)}</option>`)}
+      </select>
+      <button>${icon(Plus)}Add step</button>
+    </form>
   `;
 }
 

@@ -8,8 +8,8 @@ export interface Catalog {
 
 export const CATALOG_EVENTS = ["instances.changed", "plugins.changed"];
 
-/** In the order in which a file meets them. */
-const ROLES = new Map([
+/** Those of the file pipeline, in the order in which a file meets them. */
+const FILE_ROLES = new Map([
   ["upload", "Upload steps"],
   ["path", "Paths"],
   ["storage", "Storages"],
@@ -31,12 +31,17 @@ export function typeOf({ types }: Catalog, id: string | undefined): InstanceType
 
 /** Under a heading for each role, the known roles first. */
 export function byRole<T extends { role?: string }>(all: readonly T[]): [string, T[]][] {
-  const roles = new Set([...ROLES.keys(), ...all.map(({ role }) => role)]);
+  const roles = new Set([...FILE_ROLES.keys(), ...all.map(({ role }) => role)]);
   return [...roles]
     .map((role): [string, T[]] => [headingOf(role), all.filter((it) => it.role === role)])
     .filter(([, members]) => members.length > 0);
 }
 
-function headingOf(role: string | undefined): string {
-  return role === undefined ? "Without a plugin" : (ROLES.get(role) ?? role);
+export function isForFiles({ role }: InstanceTypeView): boolean {
+  return FILE_ROLES.has(role);
+}
+
+export function headingOf(role: string | undefined): string {
+  if (role === undefined) return "Without a plugin";
+  return FILE_ROLES.get(role) ?? (role === "plugin" ? "Other" : role);
 }

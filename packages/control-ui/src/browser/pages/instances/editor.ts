@@ -13,6 +13,7 @@ import { emptyState, errorState } from "../../ui/states.js";
 import { hrefHere } from "../../ui/subpage.js";
 import { attempt, toast } from "../../ui/toasts.js";
 import { View } from "../../ui/view.js";
+import { headingOf, isForFiles } from "./catalog.js";
 import { defaultsOf, formSchema } from "./form-schema.js";
 import { badges } from "./list.js";
 import { namesIn, splitSecrets, withSecretMarks } from "./secrets.js";
@@ -43,7 +44,11 @@ class InstanceEditor extends View {
       return emptyState(Boxes, "There is no such instance", "It, or its plugin, may be gone.");
     }
     const shown = instance ?? subject?.instance;
-    const about = [shown && (subject?.type.name ?? shown.type), subject?.type.description];
+    const about = [
+      subject && isForFiles(subject.type) && headingOf(subject.type.role),
+      shown && (subject?.type.name ?? shown.type),
+      subject?.type.description,
+    ];
     return html`
       <div class="page-header">
         <div>
@@ -126,8 +131,10 @@ class InstanceEditor extends View {
     this.requestUpdate();
     try {
       const saved = await app.gateway.call<InstanceView>(method, { ...target, ...settings });
+      const next =
+        !instance && isForFiles(type) ? " To use it, put it in the files' pipeline." : "";
       if (saved.problem) toast(`Saved, but it is unavailable: ${saved.problem.message}`, "danger");
-      else toast(`Saved "${saved.name}".`);
+      else toast(`Saved "${saved.name}".${next}`);
       if (this.isConnected) app.router.go(hrefHere());
     } catch (error) {
       this.#problems = problemsIn(error);
