@@ -1,3 +1,4 @@
+// oxlint-disable vitest/no-standalone-expect -- The methods run inside the suite's tests.
 import { randomUUID } from "node:crypto";
 import { buffer } from "node:stream/consumers";
 import { expect } from "vitest";
@@ -78,7 +79,7 @@ export class Trial {
     this.#runtime = await definition.createInstance({ ...input, services: this.#services });
   }
 
-  context(signal = new AbortController().signal): Context {
+  context(signal: AbortSignal = new AbortController().signal): Context {
     return { signal, requestId: randomUUID(), log: (event) => void this.logged.push(event) };
   }
 

@@ -13,10 +13,12 @@ interface ImageFormat {
   isWhole?: (bytes: Buffer) => boolean;
   /** Whether further pages are frames, and not the pages of a document or a burst. */
   animates?: boolean;
+  /** What sharp says of a sound file that it cannot size. */
+  beyondSharp?: RegExp;
 }
 
-/** What sharp says of a sheet of symbols, which has no size, and of a root after a long comment. */
-const SOUND_SVG = /bad dimensions|unsupported image format/;
+/** Parsing takes some fifty times an SVG's size in memory, so a larger one gets no sizes. */
+const MAX_SVG_BYTES = 1024 * 1024;
 
 const HEIC: ImageFormat = { name: "HEIC", isWhole: isWholeHeif };
 const FORMATS: Record<string, ImageFormat | undefined> = {
@@ -25,10 +27,12 @@ const FORMATS: Record<string, ImageFormat | undefined> = {
   "image/apng": { name: "PNG", isWhole: isWholePng },
   "image/gif": { name: "GIF", isWhole: isWholeGif, animates: true },
   "image/webp": { name: "WebP", isWhole: isWholeWebp, animates: true },
-  "image/avif": { name: "AVIF", isWhole: isWholeHeif },
+  // sharp reads no animated AVIF.
+  "image/avif": { name: "AVIF", isWhole: isWholeHeif, beyondSharp: /unsupported image format/ },
   "image/heic": HEIC,
   "image/heif": HEIC,
-  "image/svg+xml": { name: "SVG" },
+  // A sheet of symbols has no size, and sharp misses a root that follows a long comment.
+  "image/svg+xml": { name: "SVG", beyondSharp: /bad dimensions|unsupported image format/ },
   "image/tiff": { name: "TIFF" },
 };
 
@@ -37,7 +41,7 @@ export async function detect(file: TempFile, maxPixels: number): Promise<Detecte
   const mimeType = await mediaTypeOf(file.path);
   const plain = { mimeType, byteSize: file.size, width: null, height: null };
   const format = FORMATS[mimeType ?? ""];
-  if (!format) return plain;
+  if (!format || (format.name === "SVG" && file.size > MAX_SVG_BYTES)) return plain;
 
   // Given a path, sharp's cache would keep the file open, and an SVG could embed its neighbours.
   const bytes = await readFile(file.path);
@@ -48,7 +52,7 @@ export async function detect(file: TempFile, maxPixels: number): Promise<Detecte
   const header = await sharp(bytes, { limitInputPixels: false })
     .metadata()
     .catch((cause: unknown) => {
-      if (format.name === "SVG" && SOUND_SVG.test(messageOf(cause))) return;
+      if (format.beyondSharp?.test(messageOf(cause))) return;
       throw damaged(format, cause);
     });
   if (!header) return plain;

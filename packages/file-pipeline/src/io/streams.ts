@@ -1,3 +1,5 @@
+import { types } from "node:util";
+
 export type Bytes = ReadableStream<Uint8Array>;
 
 function ignore(): void {}
@@ -30,7 +32,7 @@ export async function* chunksOf(
         reader.read().then(resolve, reject);
       });
       if (next.done) return;
-      if (!ArrayBuffer.isView(next.value)) throw new TypeError("A chunk is not a Uint8Array.");
+      if (!types.isUint8Array(next.value)) throw new TypeError("A chunk is not a Uint8Array.");
       yield next.value;
     }
   } finally {

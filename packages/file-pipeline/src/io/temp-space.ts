@@ -4,7 +4,8 @@ import { HoldfastError, type Logger, messageOf, thisProcess } from "@holdfast/re
 import { clearLeftovers, tempName } from "./leftovers.js";
 import { type Bytes, chunksOf, discard, isStream } from "./streams.js";
 
-const READ_BYTES = 256 * 1024;
+/** Each read and write is a trip to the thread pool, which image work keeps busy. */
+const BATCH_BYTES = 512 * 1024;
 
 export interface TempFile {
   readonly path: string;
@@ -42,6 +43,8 @@ export class TempSpace {
       await this.#cleared;
       await mkdir(this.#dir, { recursive: true, mode: 0o700 });
       handle = await open(file.path, "wx", 0o600);
+      const batch = Buffer.allocUnsafeSlow(BATCH_BYTES);
+      let batched = 0;
       for await (const chunk of chunksOf(source, signal)) {
         const size = file.size + chunk.byteLength;
         if (size > maxBytes) throw tooLarge(maxBytes, "maxUploadBytes");
@@ -49,8 +52,16 @@ export class TempSpace {
         if (this.#used + chunk.byteLength > this.#budget()) throw full();
         this.#used += chunk.byteLength;
         file.size = size;
-        await handle.writeFile(chunk);
+        if (batched + chunk.byteLength <= BATCH_BYTES) {
+          batch.set(chunk, batched);
+          batched += chunk.byteLength;
+        } else {
+          await handle.writeFile(batch.subarray(0, batched));
+          await handle.writeFile(chunk);
+          batched = 0;
+        }
       }
+      await handle.writeFile(batch.subarray(0, batched));
       await handle.close();
       return file;
     } catch (error) {
@@ -72,9 +83,7 @@ export class TempSpace {
       size: 0,
       remove: async (): Promise<void> => {
         await rm(file.path, { force: true }).catch((error: unknown) => this.#warn(error));
-        this.#files.delete(file);
-        this.#used -= file.size;
-        file.size = 0;
+        if (this.#files.delete(file)) this.#used -= file.size;
       },
     };
     this.#files.add(file);
@@ -98,7 +107,7 @@ export function readTempFile({ path, size }: TempFile): Bytes {
         if (position === size) return controller.close();
         try {
           const handle = await (opening ??= open(path));
-          const chunk = Buffer.allocUnsafeSlow(Math.min(READ_BYTES, size - position));
+          const chunk = Buffer.allocUnsafeSlow(Math.min(BATCH_BYTES, size - position));
           const { bytesRead } = await handle.read(chunk, 0, chunk.length, position);
           if (bytesRead === 0) throw new Error("A temporary file was cut short.");
           position += bytesRead;

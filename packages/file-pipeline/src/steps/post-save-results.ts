@@ -46,8 +46,9 @@ export async function checkedResult(
   if (organization === undefined) return { result, lists: {} };
 
   const lists = await owner.resolve(organization).catch((error: unknown) => {
-    if (!isHoldfastError(error) || !["INVALID_INPUT", "FORBIDDEN"].includes(error.code))
+    if (!isHoldfastError(error) || !["INVALID_INPUT", "FORBIDDEN"].includes(error.code)) {
       throw error;
+    }
     throw mistake(call, MALFORMED, `returned a bad organization (${error.problem})`);
   });
   return { result: { ...result, organization: idsOf(lists) }, lists };

@@ -75,8 +75,9 @@ export async function runPostSave(
 }
 
 function failureOf(error: unknown): { code: string; message: string; retryable: boolean } {
-  if (!isHoldfastError(error))
+  if (!isHoldfastError(error)) {
     return { code: "FAILED", message: messageOf(error), retryable: true };
+  }
   const { code, message, details } = error;
   const isFinal = INVALID_RESULT.includes(code) || (details?.pluginError && !error.retryable);
   return { code, message, retryable: !isFinal };

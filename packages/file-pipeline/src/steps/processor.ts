@@ -37,8 +37,9 @@ export async function runStep(
       params: { ...step.params },
       limits: { maxDimension, maxPixels },
     };
-    if (method === "check")
+    if (method === "check") {
       return scope.invoke(method, input, { ...lent.context, data: data.reader });
+    }
     const createOutput = (): Promise<Output> => scope.createOutput(run.maxOutputBytes);
     return scope.invoke(method, { ...input, createOutput }, { ...lent.context, data: data.writer });
   }

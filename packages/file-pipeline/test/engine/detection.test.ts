@@ -32,7 +32,8 @@ describe.each(Object.entries(SAMPLES))("%s", (name, sample) => {
       width: 64,
       height: 48,
       animated: "animated" in sample,
-      alpha: /gif/i.test(name) ? expect.any(Boolean) : "alpha" in sample,
+      // sharp gives every GIF that it writes a transparent colour.
+      alpha: /gif/i.test(name) || "alpha" in sample,
     });
   });
 
@@ -132,6 +133,19 @@ test("FP-26 an SVG has sizes, also after a BOM and a prolog", async () => {
   await expect(detected(truncated(svg()))).rejects.toMatchObject({ code: "INVALID_IMAGE" });
 });
 
+test("FP-26 an SVG that is too large to parse is accepted with no sizes", async () => {
+  const padded = svg()
+    .toString()
+    .replace("<rect", `${" ".repeat(1024 * 1024)}<rect`);
+  expect(await detected(padded)).toMatchObject({ mimeType: "image/svg+xml", width: null });
+});
+
+test("FP-26 an AVIF sequence, which sharp does not read, is accepted with no sizes", async () => {
+  const bytes = await SAMPLES.avif.make();
+  bytes.write("avis", 8);
+  expect(await detected(bytes)).toMatchObject({ mimeType: "image/avif", width: null });
+});
+
 test("FP-26 a HEIC that sharp cannot decode has no sizes, and must still be whole", async () => {
   const bytes = await heic();
   expect(await detected(bytes)).toMatchObject({ mimeType: "image/heic", width: null });
@@ -156,8 +170,9 @@ test.each([
 
 test.runIf(process.platform === "linux")("FP-36 detection keeps no file open", async () => {
   const host = await engineHost();
-  for (const sample of Object.values(SAMPLES))
+  for (const sample of Object.values(SAMPLES)) {
     await (await host.receive(await sample.make())).release();
+  }
   const open = readdirSync("/proc/self/fd").flatMap((fd) => {
     try {
       return readlinkSync(`/proc/self/fd/${fd}`);

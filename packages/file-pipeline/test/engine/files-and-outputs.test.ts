@@ -105,7 +105,7 @@ test("FP-31 FP-32 FP-33 nothing that a call was given works after it", async () 
 
 test("FP-33 FP-36 IS-58 a cancelled call's streams fail, and its files stay until it settles", async () => {
   const host = await engineHost();
-  const [controller, reached, finish] = [new AbortController(), deferred<any>(), deferred()];
+  const [controller, reached, finish] = [new AbortController(), deferred(), deferred()];
   const step = await host.add("upload", {
     async process(input, { organization }) {
       const result = await replaced(input, "new");

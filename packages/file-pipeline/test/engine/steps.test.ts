@@ -93,7 +93,11 @@ test("IS-43 FP-8 FP-9 each method has exactly its capabilities", async () => {
     ...list,
   ];
   expect(seen).toEqual({
-    ...{ generate: [], write: [], read: [], delete: [], listFiles: [] },
+    generate: [],
+    write: [],
+    read: [],
+    delete: [],
+    listFiles: [],
     "access check": ["data.get"],
     "access process": ["data.get", "data.set"],
     "upload check": ["data.get", ...list],

@@ -1,3 +1,4 @@
+import { Readable } from "node:stream";
 import { PluginError } from "@holdfast/instance-services";
 import { deferred } from "@holdfast/registry-core";
 import { expect, test, vi } from "vitest";
@@ -131,4 +132,36 @@ test("a listing is checked, and a storage need not have one", async () => {
     await expect(listing(async () => page)).rejects.toMatchObject(BAD_RESULT);
   }
   await expect(listing(undefined)).rejects.toMatchObject({ code: "UNSUPPORTED" });
+});
+
+test("FP-31 a file that was released fails a write, and is never stored empty", async () => {
+  const host = await engineHost();
+  const { instance } = await host.add("storage", {});
+  const file = await host.receive("a");
+  await file.release();
+  const input = { operationId: "o", fileId: "f", storageKey: "k", file };
+  await expect(host.engine.write(instance, input, REQUEST)).rejects.toThrow(/ENOENT/);
+});
+
+test("FP-40 the bytes arrive as they were sent, whatever the size of the chunks", async () => {
+  const host = await engineHost();
+  const { instance } = await host.add("storage", {});
+  const chunks = [1, 400_000, 0, 200_000, 700_000, 524_288, 5].map((size, at) =>
+    `${at}`.repeat(size),
+  );
+  await using file = await host.engine.receive(
+    Readable.from(chunks.map((text) => Buffer.from(text))),
+    REQUEST,
+  );
+  await host.engine.write(
+    instance,
+    { operationId: "o", fileId: "f", storageKey: "k", file },
+    REQUEST,
+  );
+  const { stream } = await host.engine.read(
+    { instance, storageKey: "k", locator: null },
+    "stream",
+    REQUEST,
+  );
+  expect((await textOf(stream)) === chunks.join("")).toBe(true);
 });

@@ -166,8 +166,19 @@ export async function engineHost(limits: Partial<FileLimits> = {}, dataDir = tem
   }
 
   return {
-    ...{ registry, instances, engine, organization, dataDir, dir },
-    ...{ load, add, addAll, receive, upload, stored, postSave },
+    registry,
+    instances,
+    engine,
+    organization,
+    dataDir,
+    dir,
+    load,
+    add,
+    addAll,
+    receive,
+    upload,
+    stored,
+    postSave,
     process: async (process, content?) => upload([await add("upload", { process })], content),
     temporary: () => (existsSync(dir) ? readdirSync(dir) : []),
   };
