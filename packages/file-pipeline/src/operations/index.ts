@@ -1,6 +1,7 @@
 import {
   hasScope,
   HoldfastError,
+  isHoldfastError,
   type Operation,
   type OperationContext,
   type Scope,
@@ -20,6 +21,15 @@ const OWNER = {
   description: "For operator.admin: acts for this owner, or with null for guests.",
 };
 
+const CALLER_MISTAKES = new Set([
+  "CONFIG_INVALID",
+  "CONFLICT",
+  "INSTANCE_NOT_FOUND",
+  "INVALID_INPUT",
+  "NOT_FOUND",
+  "UNSUPPORTED",
+]);
+
 interface Spec<Name extends keyof FileOperations> {
   description: string;
   scope: Scope;
@@ -31,8 +41,20 @@ interface Spec<Name extends keyof FileOperations> {
 }
 
 function operation<Name extends keyof FileOperations>(name: Name, spec: Spec<Name>): Operation {
-  // Plugins could have these names before the host did.
-  return { name, ...spec, yieldsToPlugins: true };
+  return {
+    name,
+    ...spec,
+    handler: (params, context) => spec.handler(params, context).catch(blameCaller),
+    // Plugins could have these names before the host did.
+    yieldsToPlugins: true,
+  };
+}
+
+/** A gateway reports a code that it does not know as the host being unavailable. */
+function blameCaller(error: unknown): never {
+  if (!isHoldfastError(error) || !CALLER_MISTAKES.has(error.code)) throw error;
+  const { code, message, field, details } = error;
+  throw new HoldfastError("INVALID_REQUEST", message, { details: { code, field, ...details } });
 }
 
 function paramsOf(properties: object, required: string[] = []): object {

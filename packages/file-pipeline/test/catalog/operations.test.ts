@@ -72,6 +72,14 @@ test("FP-55 an owner cannot run a blocked file's steps again, and an admin can",
   expect(await reasonOf(admin("files.retry", { id, ownerId: "ada" }))).toBe("no error");
 });
 
+test("a caller's mistake is an invalid request, not an unavailable host", async () => {
+  const { ada } = await gatewayHost();
+  await expect(ada("files.tags.create", { name: " " })).rejects.toMatchObject({
+    code: "INVALID_REQUEST",
+    details: { code: "INVALID_INPUT", field: "name" },
+  });
+});
+
 test("the change event says nothing of the file or its owner", async () => {
   const { registry, upload } = await gatewayHost();
   const heard: unknown[] = [];
