@@ -1,5 +1,6 @@
-import { resolve } from "node:path";
-import { copyJson, isPlainObject } from "@holdfast/registry-core";
+import { realpath } from "node:fs/promises";
+import { join, resolve, sep } from "node:path";
+import { copyJson, HoldfastError, isPlainObject } from "@holdfast/registry-core";
 import type { Config } from "../types/plugins.js";
 
 function namesOf(pointer: string): string[] {
@@ -24,12 +25,32 @@ export function isDirectoryField(schema: unknown, pointer: unknown): boolean {
   return immutable && field?.type === "string";
 }
 
-export function withAbsoluteDirectory(config: Config, pointer: string, dataDir: string): Config {
+export async function withAbsoluteDirectory(
+  config: Config,
+  pointer: string,
+  dataDir: string,
+): Promise<Config> {
   const copy = copyJson(config);
   const names = namesOf(pointer);
   const last = names.pop() as string;
   const parent = names.reduce(memberOf, copy);
   const directory = memberOf(parent, last);
-  if (typeof directory === "string") (parent as Config)[last] = resolve(dataDir, directory);
+  if (typeof directory !== "string") return copy;
+
+  const absolute = resolve(dataDir, directory);
+  // An import would give the host's key, token and store public URLs.
+  if ((await realFolder(dataDir)).startsWith(await realFolder(absolute))) {
+    const message = "must not be the data directory, or hold it";
+    throw new HoldfastError("CONFIG_INVALID", `The directory in ${pointer} ${message}.`, {
+      remedy: 'Give the storage a folder of its own, such as "uploads".',
+      details: { problems: [{ path: pointer, message }] },
+    });
+  }
+  (parent as Config)[last] = absolute;
   return copy;
+}
+
+/** Ends with a separator. A folder that is not there yet stands for itself. */
+async function realFolder(path: string): Promise<string> {
+  return join(await realpath(path).catch(() => path), sep);
 }

@@ -1,3 +1,4 @@
+import { symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { definitionOf, descriptor, engineHost, identity, memoryStorage } from "./support.js";
@@ -93,4 +94,18 @@ test("FP-48 a local directory is resolved on save, and may be saved again as it 
   expect(view.config).toEqual({ disk: { root: join(host.dataDir, "photos") } });
   const again = await host.instances.update({ id, expectedVersion: version, config });
   expect(again.config).toEqual(view.config);
+});
+
+test("FP-48 a local directory may not be the data directory, or hold it", async () => {
+  const host = await engineHost();
+  await host.load("plugin", local({ type: "string", "x-immutable": true }));
+  symlinkSync(host.dataDir, join(host.dataDir, "link"));
+  const create = (root) => host.instances.create({ type: "demo", config: { disk: { root } } });
+  for (const root of ["", ".", "..", "/", "link", host.dataDir]) {
+    await expect(create(root)).rejects.toMatchObject({
+      code: "CONFIG_INVALID",
+      details: { problems: [{ path: "/disk/root" }] },
+    });
+  }
+  expect(await create(host.dataDir.slice(0, -1))).toMatchObject({ status: "ready" });
 });
