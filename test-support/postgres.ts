@@ -34,7 +34,7 @@ export async function startPostgres(
 }
 
 /** Runs SQL on a connection of its own, and gives the rows of the last statement. */
-export async function query(url: string, sql: string, values?: unknown[]): Promise<any[]> {
+export async function query(url: string, sql: string, values?: unknown[]) {
   const client = new pg.Client(url);
   await client.connect();
   try {
