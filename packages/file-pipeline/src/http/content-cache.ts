@@ -88,7 +88,7 @@ export class ContentCache {
   async #fill(file: PublicFile, signal: AbortSignal): Promise<Content> {
     const content = await file.open({ signal });
     if (content.type === "redirect") return content;
-    const { stream, metadata, original = false } = content;
+    const { stream, metadata, original } = content;
     const size = metadata.byteSize;
     if (size === null || size > this.#roomFor(original)) return content;
 

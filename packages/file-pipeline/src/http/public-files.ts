@@ -1,7 +1,7 @@
 import type { IncomingMessage, OutgoingHttpHeaders, ServerResponse } from "node:http";
 import { Readable } from "node:stream";
 import { pipeline } from "node:stream/promises";
-import type { HostRoute, Registry } from "@holdfast/registry-core";
+import type { Clock, HostRoute, Registry } from "@holdfast/registry-core";
 import fresh from "fresh";
 import type { FileService, PublicFile } from "../types/service.js";
 import { type Content, ContentCache, wrongSize } from "./content-cache.js";
@@ -11,6 +11,7 @@ import { type ByteRange, bytesIn, rangeAsked } from "./ranges.js";
 import { leavingSignal, requireMethod, sendFailure } from "./replies.js";
 
 const METHODS = ["GET", "HEAD"];
+const STALL_MS = 120_000;
 
 /** Serves a file to anyone who has its URL. */
 export function publicHandler(registry: Registry, files: FileService): HostRoute["handler"] {
@@ -25,7 +26,8 @@ export function publicHandler(registry: Registry, files: FileService): HostRoute
 
     const { cacheBytes } = files.settings();
     if (cacheBytes !== cache.maxBytes) cache = new ContentCache(cacheBytes);
-    await send(res, file, cache.get(file) ?? (await cache.load(file, leavingSignal(res))));
+    const content = cache.get(file) ?? (await cache.load(file, leavingSignal(res)));
+    await send(res, file, content, registry.clock);
   }
 
   return (req, res) =>
@@ -51,7 +53,12 @@ function clientHas({ headers }: IncomingMessage, file: PublicFile): boolean {
   return fresh({ "if-none-match": known }, { etag: etagOf(file) });
 }
 
-async function send(res: ServerResponse, file: PublicFile, content: Content): Promise<void> {
+async function send(
+  res: ServerResponse,
+  file: PublicFile,
+  content: Content,
+  clock: Clock,
+): Promise<void> {
   if (content.type === "redirect") {
     const location = new URL(content.url).href;
     return void res.writeHead(302, { location, "cache-control": "no-store" }).end();
@@ -64,9 +71,12 @@ async function send(res: ServerResponse, file: PublicFile, content: Content): Pr
   const source = Readable.fromWeb(content.stream);
   try {
     const range = writeHead(res, file, content);
-    if (res.req.method === "HEAD") return void res.end();
+    if (res.req.method === "HEAD" || res.destroyed) return void res.end();
     const size = range ? range.end - range.start : content.metadata.byteSize;
-    await pipeline(source, (chunks) => exactly(range ? bytesIn(chunks, range) : chunks, size), res);
+    // A storage that is silent must also learn that the client has left.
+    res.once("close", () => source.destroy());
+    const asked = exactly(range ? bytesIn(source, range) : source, size);
+    await pipeline(unlessStalled(asked, res, clock), res);
   } finally {
     source.destroy();
   }
@@ -103,4 +113,20 @@ async function* exactly(
     yield chunk;
   }
   if (size !== null && sent < size) throw wrongSize(size);
+}
+
+/** A client that has stopped reading would hold the storage's plugin for ever. */
+async function* unlessStalled(
+  chunks: AsyncIterable<Uint8Array>,
+  res: ServerResponse,
+  clock: Clock,
+): AsyncGenerator<Uint8Array> {
+  for await (const chunk of chunks) {
+    const cancel = clock.after(STALL_MS, () => res.destroy());
+    try {
+      yield chunk;
+    } finally {
+      cancel();
+    }
+  }
 }

@@ -7,6 +7,8 @@ const FIELD = "file";
 const STALL_MS = 30_000;
 /** Room for the boundaries, the parts' headers and fields that are not read. */
 const FORM_OVERHEAD_BYTES = 64 * 1024;
+/** What arrives during one write to disk goes into the next as one piece. */
+const READ_AHEAD_BYTES = 256 * 1024;
 const HOW_TO_SEND = `Send one file as the field "${FIELD}", as curl -F ${FIELD}=@photo.jpg does.`;
 
 export interface FormFile {
@@ -98,7 +100,11 @@ function parserFor(req: IncomingMessage): BusboyInstance {
     throw new HoldfastError("NOT_MULTIPART", problem, { remedy: HOW_TO_SEND });
   }
   try {
-    return new Busboy({ headers: { "content-type": type }, limits: { fields: 0 } });
+    return new Busboy({
+      headers: { "content-type": type },
+      limits: { fields: 0 },
+      fileHwm: READ_AHEAD_BYTES,
+    });
   } catch (error) {
     throw malformed(error);
   }

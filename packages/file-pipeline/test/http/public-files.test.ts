@@ -1,7 +1,8 @@
 import { randomBytes } from "node:crypto";
-import { deferred } from "@holdfast/registry-core";
+import { type Clock, deferred } from "@holdfast/registry-core";
 import sharp from "sharp";
 import { expect, test } from "vitest";
+import { manualClock } from "../../../../test-support/clock.js";
 import { eventually } from "../../../../test-support/holdfast.js";
 import { SAMPLES } from "../../../../test-support/images.js";
 import { descriptor, failureOf, filePlugin, startHost } from "./support.js";
@@ -204,10 +205,11 @@ test("FP-55: a file that is blocked after it was cached is denied", async () => 
   await eventually(async () => expect((await fetch(url)).status).toBe(403));
 });
 
-async function storedBy(read: () => object, content = "text") {
+async function storedBy(read: () => object, content = "text", clock?: Clock) {
   const runtime = { write: async () => ({}), read: async () => read(), delete: async () => {} };
   const host = await startHost({
     plugins: [filePlugin("far", { kind: "storage", ...descriptor(() => runtime) })],
+    clock,
     instances: { far: { type: "test.far" } },
     files: { pipeline: { storage: "far" } },
   });
@@ -234,4 +236,30 @@ test.for([10, 2_000_000])("a short read of %i bytes never passes for the file", 
     .then(async (response) => (await response.text(), response.status))
     .catch(() => "broken off");
   expect(outcome).toBe(size === 10 ? 502 : "broken off");
+});
+
+test("a storage's stream is cancelled when its client leaves, or stops reading", async () => {
+  const clock = manualClock();
+  let [cancelled, isSilent] = [0, true];
+  const read = () => ({
+    type: "stream",
+    byteSize: 1e12,
+    stream: new ReadableStream({
+      start: (controller) => controller.enqueue(new Uint8Array(10)),
+      pull: (controller) => (isSilent ? undefined : controller.enqueue(new Uint8Array(1e6))),
+      cancel: () => void (cancelled += 1),
+    }),
+  });
+  const url = await storedBy(read, "text", clock);
+  cancelled = 0;
+  await (await fetch(url)).body!.cancel();
+  await eventually(() => expect(cancelled).toBe(1));
+
+  isSilent = false;
+  const unread = await fetch(url);
+  await eventually(async () => {
+    await clock.advance(60_000);
+    expect(cancelled).toBe(2);
+  });
+  await expect(unread.arrayBuffer()).rejects.toThrow("terminated");
 });
