@@ -39,7 +39,7 @@ export type KeyRequest =
 /** Valid until the next batch is asked for, so a driver may reuse its arrays. */
 export interface KeyBatch {
   readonly rows: number;
-  /** One per request. Requests that come to the same thing may share an array. */
+  /** One per request. Requests that come to the same thing may share an array, in every batch. */
   readonly keys: readonly Fingerprints[];
 }
 
@@ -64,7 +64,10 @@ export interface TableCopy {
   readonly kept: number;
   /** The columns that `edit` reads or sets; none is generated. The rest pass through. */
   readonly columns: readonly string[];
-  /** Await this for every batch before any of it is written. It rejects on cancellation. */
+  /**
+   * Await this for every batch before any of it is written; it rejects on cancellation.
+   * With no `columns` it only reports progress, and may be left uncalled.
+   */
   edit(batch: EditableBatch): Promise<void>;
 }
 

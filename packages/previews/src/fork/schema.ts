@@ -30,6 +30,10 @@ export interface Column {
   readonly collation?: string;
   /** Computed by the database: it can be read, and is never written. */
   readonly generated?: boolean;
+  /** May hold text or bytes whatever its `kind`, as SQLite allows. */
+  readonly flexible?: boolean;
+  /** The driver knows that no value starts with `{` or `[`, which saves a search for JSON. */
+  readonly noJson?: boolean;
 }
 
 export interface UniqueKey {

@@ -34,9 +34,9 @@ export interface ForkRequest {
 }
 
 export interface ForkProgress {
-  readonly phase: "sampling" | "gathering" | "copying" | "finishing";
+  readonly phase: "gathering" | "sampling" | "copying" | "finishing";
   readonly table?: string;
-  /** Rows of this phase, over all tables. Both are 0 while finishing. */
+  /** Rows of this phase, over all tables. `total` grows while gathering, and is 0 while finishing. */
   readonly done: number;
   readonly total: number;
 }

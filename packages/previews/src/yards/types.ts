@@ -9,6 +9,10 @@ export interface YardAddress {
   readonly kind: YardKind;
   /** An absolute path or a connection URL. It may hold a password: seal it, and never show it. */
   readonly location: string;
+  /** PostgreSQL: the URL of the server that takes the forks, if not the source's. As secret. */
+  readonly forkServer?: string;
+  /** PostgreSQL: the path of `pg_dump`. */
+  readonly pgDump?: string;
 }
 
 /** A fork's place, chosen before anything is made. Plain JSON: it is stored as the intent. */
@@ -42,6 +46,4 @@ export interface YardDriver {
   fork(source: YardAddress, request: ForkRequest & { target: ForkTarget }): Promise<BuiltFork>;
   /** Ends connections and removes the fork, whether whole, half built or already gone. */
   teardown(target: ForkTarget): Promise<void>;
-  /** Replaces the contents of `to` with those of `from`. The lifecycle refuses ephemeral Yards. */
-  promote(from: YardAddress, to: YardAddress): Promise<void>;
 }
