@@ -237,3 +237,19 @@ test("a plugin's own route at /api/files keeps its requests", async () => {
   await host.registry.unload("older");
   expect(await host.listed()).toEqual([]);
 });
+
+test("a file is not stored until the rest of its form has come", async () => {
+  const host = await startHost();
+  const [first, rest] = [
+    `${partHead()}one\r\n${partHead("other")}`,
+    `\r\n${partHead()}two${FORM_END}`,
+  ];
+  const client = await host.beginUpload(`content-length: ${first.length + 200 + rest.length}`);
+  client.socket.write(first + "x".repeat(200));
+  await eventually(() => expect(host.onDisk()).not.toEqual([]));
+  const later = await host.upload("later");
+  client.socket.write(rest);
+  await eventually(() => expect(client.received).toMatch(/^HTTP\/1.1 \d+/));
+  expect(client.received).toContain("several files");
+  expect(await host.listed()).toEqual([later]);
+});
