@@ -1,4 +1,4 @@
-// npm run bench [-- hosts|kernel|workflow|dashboard|speech|sandbox|files]
+// npm run bench [-- hosts|kernel|workflow|dashboard|speech|sandbox|files|previews]
 import { cpus } from "node:os";
 
 const SUITES = {
@@ -9,6 +9,7 @@ const SUITES = {
   speech: async () => (await import("./speech/index.mjs")).speechRows(),
   sandbox: async () => (await import("./sandbox/index.mjs")).sandboxRows(),
   files: async () => (await import("./files/index.mjs")).fileRows(),
+  previews: async () => (await import("./previews/index.mjs")).previewRows(),
 };
 
 const asked = process.argv.slice(2);
