@@ -1,10 +1,10 @@
 import { type HostConfig, type JsonSchema, type Secrets, valueAt } from "@holdfast/registry-core";
-import type { ForkSettings } from "./yards/types.js";
+import type { ForkSettings, YardAddress } from "./yards/types.js";
 
 export const DEFAULT_WORKSPACE = "default";
 export const WORKSPACE_PATTERN = "^[a-z0-9][a-z0-9_-]{0,63}$";
 
-export interface YardSettings extends ForkSettings {
+export interface YardSettings extends ForkSettings, Omit<YardAddress, "kind" | "location"> {
   /** A SQLite file, a PostgreSQL URL or a document collection. It may hold a password. */
   readonly source: string;
   readonly workspace: string;
@@ -58,6 +58,10 @@ const YARD = closed(
     keepAll: NAMES,
     exclude: NAMES,
     derivedKeys: NAMES,
+    forkServer: NAME,
+    pgDump: NAME,
+    omitObjects: NAMES,
+    lockWaitSeconds: { type: "number", minimum: 0 },
   },
   ["source"],
 );
@@ -83,7 +87,7 @@ export const CONFIG_SCHEMA: Readonly<Record<string, JsonSchema>> = {
 };
 
 interface Written {
-  yards?: Record<string, ForkSettings & { source: string; workspace?: string }>;
+  yards?: Record<string, Omit<YardSettings, "workspace">>;
   github?: { secret?: string; repos?: Record<string, Omit<RepoSettings, "workspace">> };
   sweepMinutes?: number;
   maxConcurrentForks?: number;
@@ -112,18 +116,22 @@ export function previewSettings(config: HostConfig): PreviewSettings {
 export function concealPreviewSecrets(config: HostConfig, secrets: Secrets): void {
   const { yards, github } = previewSettings(config);
   if (github.secret) secrets.add(github.secret);
-  for (const { source } of yards.values()) concealPasswords(source, secrets);
+  for (const yard of yards.values()) concealPasswords(yard, secrets);
+}
+
+export function concealPasswords(
+  { source, forkServer = "" }: Pick<YardSettings, "source" | "forkServer">,
+  secrets: Secrets,
+): void {
+  for (const password of [source, forkServer].flatMap(passwordsIn)) secrets.add(password);
 }
 
 /** By its text, since a mistyped URL that no parser takes still has a password in it. */
-export function concealPasswords(location: string, secrets: Secrets): void {
+function passwordsIn(location: string): string[] {
   const beforeHost = /^\s*[a-z][\w+.-]*:\/\/[^:/]*:(.+)@/is.exec(location)?.[1];
   const inQuery = [...location.matchAll(/(?:^|[?&\s])(?:ssl)?password=([^&\s]+)/gi)];
-  for (const password of [beforeHost, ...inQuery.map((match) => match[1])]) {
-    if (!password) continue;
-    secrets.add(password);
-    secrets.add(decoded(password));
-  }
+  const written = [beforeHost, ...inQuery.map((match) => match[1])];
+  return written.flatMap((password) => (password ? [password, decoded(password)] : []));
 }
 
 function decoded(text: string): string {

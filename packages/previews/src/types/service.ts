@@ -1,4 +1,4 @@
-import type { PreviewSettings } from "../config.js";
+import type { PreviewSettings, YardSettings } from "../config.js";
 import type { ForkProgress } from "../yards/types.js";
 import type {
   CloseResult,
@@ -30,6 +30,8 @@ export interface CloseOptions extends InWorkspace {
 export interface PlanOptions extends InWorkspace {
   /** A path or connection URL in place of `sourceYardId`. Never take it from a remote caller. */
   source?: string | undefined;
+  /** What the config would say of that `source`, such as its `forkServer`. */
+  sourceSettings?: Omit<YardSettings, "source" | "workspace"> | undefined;
   signal?: AbortSignal | undefined;
   onProgress?: ((progress: ForkProgress) => void) | undefined;
 }

@@ -1,0 +1,119 @@
+import { resolve } from "node:path";
+import {
+  type Contract,
+  type ContractInstance,
+  defineContract,
+  type HostConfig,
+  jobsPort,
+  type Registry,
+  storePort,
+  vaultPort,
+} from "@holdfast/registry-core";
+import {
+  concealPreviewSecrets,
+  CONFIG_SCHEMA,
+  type PreviewSettings,
+  previewSettings,
+} from "./config.js";
+import { servePreviews } from "./http/routes.js";
+import { loadDriver } from "./lifecycle/drivers.js";
+import { hostClosing } from "./lifecycle/errors.js";
+import { lazyLifecycle, type WithLifecycle } from "./lifecycle/lazy.js";
+import type { Lifecycle } from "./lifecycle/lifecycle.js";
+import { keepSweeping } from "./lifecycle/sweeper.js";
+import type { PreviewsService } from "./types/service.js";
+import { startWebhookWorker } from "./webhook/worker.js";
+
+export interface PreviewsOptions {
+  /** Where forks that are files go. It is created with the first, and must hold nothing else. */
+  forksDir: string;
+  /** Where a Yard's relative `source` starts. By default, the working directory. */
+  baseDir?: string | undefined;
+  /**
+   * Gives the config that has the `previews` key; a new object is a new config. By default it is
+   * the registry's, where plugins can read the passwords.
+   */
+  config?: (() => HostConfig) | undefined;
+}
+
+export function previewsContract(options: PreviewsOptions): Contract<object, PreviewsService> {
+  return defineContract<object, PreviewsService>({
+    name: "previews",
+    needs: [storePort, vaultPort, jobsPort],
+    configSchema: CONFIG_SCHEMA,
+    setup: (registry) => setUp(registry, options),
+  });
+}
+
+function setUp(
+  registry: Registry,
+  options: PreviewsOptions,
+): ContractInstance<object, PreviewsService> {
+  const settings = liveSettings(registry, options.config ?? (() => registry.config));
+  const stopping = new AbortController();
+  const running = new Set<Promise<unknown>>();
+  let loading: Promise<Lifecycle> | undefined;
+  let stopBackground: (() => Promise<void>) | undefined;
+
+  async function load(): Promise<Lifecycle> {
+    const { createLifecycle } = await import("./lifecycle/lifecycle.js");
+    return createLifecycle({
+      registry,
+      store: registry.port(storePort),
+      vault: registry.port(vaultPort),
+      forksDir: resolve(options.forksDir),
+      baseDir: resolve(options.baseDir ?? "."),
+      stopping: stopping.signal,
+      settings,
+      driverFor: loadDriver,
+    });
+  }
+
+  const run: WithLifecycle = async (work) => {
+    stopping.signal.throwIfAborted();
+    const result = (loading ??= load()).then(work);
+    running.add(result);
+    return result.finally(() => running.delete(result));
+  };
+
+  const service: PreviewsService = {
+    ...lazyLifecycle(run),
+    settings,
+    start() {
+      if (registry.closing || stopBackground) return;
+      const stopSweeping = keepSweeping(registry, service);
+      const stopWorker = startWebhookWorker(registry, service);
+      stopBackground = () => {
+        stopSweeping();
+        return stopWorker();
+      };
+    },
+  };
+  const stopServing = servePreviews(registry, service);
+
+  return {
+    service,
+    async stop() {
+      stopServing();
+      // The worker first, so that a build which it has under way does not count as a failure.
+      const background = stopBackground?.();
+      stopping.abort(hostClosing());
+      await Promise.allSettled(running);
+      await background;
+    },
+  };
+}
+
+function liveSettings(registry: Registry, read: () => HostConfig): () => PreviewSettings {
+  let known: { config: HostConfig; settings: PreviewSettings } | undefined;
+  const settings = (): PreviewSettings => {
+    const config = read();
+    if (known?.config !== config) {
+      concealPreviewSecrets(config, registry.secrets);
+      known = { config, settings: previewSettings(config) };
+    }
+    return known.settings;
+  };
+  settings();
+  return settings;
+}

@@ -1,0 +1,103 @@
+// A fork belongs to a live preview, or else is on record as unowned: from before it is made, and
+// from its preview's reaping until it is gone. Whoever has an unowned fork's lease may remove it.
+import { relative, resolve } from "node:path";
+import { HoldfastError, type SealWrite } from "@holdfast/registry-core";
+import { acquireLease, type LeaseRequest, tryLease } from "@holdfast/registry-core/store-lease";
+import type { ForkTarget } from "../yards/types.js";
+import type { Environment } from "./environment.js";
+import { withoutSecrets } from "./errors.js";
+import { keys, type Place } from "./keys.js";
+import {
+  asJson,
+  type ForkSecrets,
+  readPull,
+  type StoredFork,
+  withoutBuild,
+  writePull,
+} from "./records.js";
+
+const LEASE_MS = 60_000;
+
+export type Removal = { removed: boolean } | { failure: string };
+
+export function leaseOn({ store, registry }: Environment, yardId: string): LeaseRequest {
+  return { store, clock: registry.clock, key: keys.lease(yardId), ttlMs: LEASE_MS };
+}
+
+export function storedFork(
+  env: Environment,
+  place: Place,
+  yardId: string,
+  { kind, name, secret }: ForkTarget,
+): StoredFork {
+  const stored = kind === "postgres" ? name : relative(env.forksDir, name);
+  return { ...place, yardId, kind, name: stored, sealed: secret !== undefined };
+}
+
+export function placeOfFork(env: Environment, { kind, name }: StoredFork): string {
+  return kind === "postgres" ? name : resolve(env.forksDir, name);
+}
+
+export function seal(fork: StoredFork, secrets: ForkSecrets): SealWrite[] {
+  return fork.sealed
+    ? [{ type: "seal", id: keys.sealed(fork.yardId), value: asJson(secrets) }]
+    : [];
+}
+
+export async function secretsOf(env: Environment, fork: StoredFork): Promise<ForkSecrets> {
+  if (!fork.sealed) return {};
+  const record = await env.store.get(env.vault.keyOf(keys.sealed(fork.yardId)));
+  if (record) return (await env.vault.open(record)) as ForkSecrets;
+  throw new HoldfastError("PREVIEW_NOT_FOUND", `The fork of ${fork.key} has been removed.`);
+}
+
+/** Leaves alone a fork that has gone live. `whenBusy` is for one in other hands. Never rejects. */
+export async function removeIfUnowned(
+  env: Environment,
+  fork: StoredFork,
+  whenBusy: "wait" | "skip",
+): Promise<Removal> {
+  const request = leaseOn(env, fork.yardId);
+  try {
+    const leasing = whenBusy === "wait" ? acquireLease(request, env.stopping) : tryLease(request);
+    await using lease = await leasing;
+    if (!lease) return { removed: false };
+    // A build that lost its lease may be about to go live. With this commit it no longer can.
+    if (!(await disown(env, fork))) return { removed: false };
+    const { secret } = await secretsOf(env, fork);
+    const target = { kind: fork.kind, name: placeOfFork(env, fork), ...(secret && { secret }) };
+    await tearDown(env, fork, target);
+    return { removed: true };
+  } catch (error) {
+    return { failure: reportLeftover(env, fork, error) };
+  }
+}
+
+/** Takes the fork off the builds that may go live. Gives `false` unless it is unowned. */
+export async function disown(env: Environment, fork: StoredFork): Promise<boolean> {
+  for (;;) {
+    const { pull, checks } = await readPull(env.store, fork);
+    if (!(await env.store.get(keys.unowned(fork.yardId)))) return false;
+    if (!pull.builds.includes(fork.yardId)) return true;
+    const write = writePull(fork, withoutBuild(pull, fork.yardId));
+    if ((await env.store.commit(checks, [write])).ok) return true;
+  }
+}
+
+export async function tearDown(
+  env: Environment,
+  fork: StoredFork,
+  target: ForkTarget,
+): Promise<void> {
+  await (await env.driverFor(fork.kind)).teardown(target);
+  const records = [keys.unowned(fork.yardId), env.vault.keyOf(keys.sealed(fork.yardId))];
+  const deletes = records.map((key) => ({ type: "delete" as const, key }));
+  await env.store.commit([], deletes);
+}
+
+export function reportLeftover(env: Environment, fork: StoredFork, error: unknown): string {
+  const { message } = withoutSecrets(error, env.registry.secrets);
+  const problem = `The fork ${fork.name} of ${fork.key} could not be removed: ${message}`;
+  env.registry.logger.warn(`${problem} The next sweep tries again.`);
+  return message;
+}
