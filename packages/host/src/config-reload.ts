@@ -1,6 +1,12 @@
 import { isDeepStrictEqual } from "node:util";
 import type { PluginManager } from "@holdfast/loader";
-import { type Contract, defineContract, oneAtATime, type Registry } from "@holdfast/registry-core";
+import {
+  type Contract,
+  defineContract,
+  type HostConfig,
+  oneAtATime,
+  type Registry,
+} from "@holdfast/registry-core";
 import { withoutTokens } from "./config.js";
 import type { CheckedConfig } from "./config-check.js";
 
@@ -15,6 +21,8 @@ interface ConfigSource {
   /** Throws if the config is not valid. */
   read(): Promise<CheckedConfig>;
   plugins(registry: Registry): PluginManager;
+  /** Applies what plugins do not see, and tells whether that changed. */
+  applyHidden?(config: HostConfig): boolean;
 }
 
 /** Reads the config again on request. A config that is not valid changes nothing. */
@@ -35,10 +43,11 @@ export function configReloadContract(
 
         const restartRequired = !isDeepStrictEqual(config.gateway, source.initial.config.gateway);
         const visible = withoutTokens(config);
-        const changed = !isDeepStrictEqual(visible, registry.config);
-        if (changed) await source.plugins(registry).applyConfig(visible);
+        const hiddenChanged = source.applyHidden?.(config) ?? false;
+        const visibleChanged = !isDeepStrictEqual(visible, registry.config);
+        if (visibleChanged) await source.plugins(registry).applyConfig(visible);
         if (restartRequired) registry.logger.warn("The new gateway settings need a restart.");
-        return { changed, restartRequired };
+        return { changed: visibleChanged || hiddenChanged, restartRequired };
       }
 
       // In turn, so that an older reading is never applied after a newer one.

@@ -31,9 +31,10 @@ export function gatewayConfigOf(config: HostConfig): GatewayConfig {
   return isPlainObject(config.gateway) ? config.gateway : {};
 }
 
-/** The config as plugins may see it. */
+/** The config as plugins may see it: without the gateway's tokens, or the databases of previews. */
 export function withoutTokens(config: HostConfig): HostConfig {
   const copy = copyJson(config);
   delete gatewayConfigOf(copy).auth;
+  Reflect.deleteProperty(copy, "previews");
   return copy;
 }

@@ -15,7 +15,8 @@ import { pluginManagerContract } from "@holdfast/loader";
 import { mediaGenerationContract } from "@holdfast/media-generation";
 import { modelRegistryContract } from "@holdfast/model-registry";
 import { pluginStateContract } from "@holdfast/plugin-state";
-import type { Contract } from "@holdfast/registry-core";
+import { previewsContract } from "@holdfast/previews";
+import type { Contract, HostConfig } from "@holdfast/registry-core";
 import { sandboxContract } from "@holdfast/sandbox";
 import { sessionWorkflowContract } from "@holdfast/session-workflow";
 import { ttsContract } from "@holdfast/tts";
@@ -42,6 +43,7 @@ export interface HostContracts {
   sandbox: ReturnType<typeof sandboxContract>;
   instances: ReturnType<typeof instanceServicesContract>;
   files: ReturnType<typeof filePipelineContract>;
+  previews: ReturnType<typeof previewsContract>;
   all: Contract[];
 }
 
@@ -52,8 +54,9 @@ export function hostContracts(
   options: HostOptions,
   { auth, allowedHosts, allowedOrigins }: GatewayConfig = {},
   gatewayPort?: () => number | undefined,
+  wholeConfig?: () => HostConfig,
 ): HostContracts {
-  const { root, state: stateDir, workspace: workspaceDir } = dataPaths(options.dataDir);
+  const { root, forks, state: stateDir, workspace: workspaceDir } = dataPaths(options.dataDir);
   const baseDir = options.configFile ? dirname(resolve(options.configFile)) : resolve();
   const named = {
     gateway: gatewayContract({
@@ -91,6 +94,7 @@ export function hostContracts(
     }),
     instances: instanceServicesContract(),
     files: filePipelineContract({ dataDir: root }),
+    previews: previewsContract({ forksDir: forks, baseDir, config: wholeConfig }),
     controlUi: controlUiContract({ baseDir, socketPath: options.socketPath }),
   };
   const unnamed = [

@@ -9,6 +9,8 @@ export interface DataPaths {
   readonly store: string;
   readonly files: string;
   readonly media: string;
+  /** The previews' forks that are files. */
+  readonly forks: string;
   readonly token: string;
   /** The deployment key, unless that comes from the environment. */
   readonly secretKey: string;
@@ -26,6 +28,7 @@ export function dataPaths(dataDir: string): DataPaths {
     store: join(root, "store.sqlite"),
     files: join(root, "files"),
     media: join(root, "media"),
+    forks: join(root, "forks"),
     token: join(root, "token"),
     secretKey: join(root, "secret.key"),
     nextSecretKey: join(root, "secret.key.next"),

@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import type { Server } from "node:http";
 import type { AddressInfo } from "node:net";
+import { isDeepStrictEqual } from "node:util";
 import type { AgentHooks } from "@holdfast/agent-hooks";
 import { concealProviderKeys } from "@holdfast/ai-sdk/runner";
 import type { CliCommands } from "@holdfast/cli-commands";
@@ -10,6 +11,7 @@ import type { Gateway } from "@holdfast/gateway";
 import type { InstancesService, StoreVault } from "@holdfast/instance-services";
 import type { PluginManager } from "@holdfast/loader";
 import type { MediaGenerationService } from "@holdfast/media-generation";
+import { concealPreviewSecrets, type PreviewsService } from "@holdfast/previews";
 import {
   type CleanupOptions,
   type CleanupReport,
@@ -46,6 +48,7 @@ export interface Host extends AsyncDisposable {
   readonly sandbox: SandboxService;
   readonly instances: InstancesService;
   readonly files: FileService;
+  readonly previews: PreviewsService;
   readonly vault: StoreVault;
   /** The token with every scope. A host that starts no services generates none. */
   readonly token: string | undefined;
@@ -74,7 +77,13 @@ export async function createHost(options: HostOptions): Promise<Host> {
   const token = given ?? (canServe(options) ? await storedOrNewToken(paths) : undefined);
   let currentPort: () => number | undefined = () => undefined;
   const withToken = { ...settings, auth: { ...settings.auth, token } };
-  const contracts = hostContracts(options, withToken, () => currentPort());
+  let wholeConfig = config;
+  const contracts = hostContracts(
+    options,
+    withToken,
+    () => currentPort(),
+    () => wholeConfig,
+  );
   const configReload = configReloadContract({
     initial: { config, warnings },
     async read() {
@@ -82,9 +91,15 @@ export async function createHost(options: HostOptions): Promise<Host> {
       concealProviderKeys(checked.config, registry.secrets);
       concealSpeechKeys(checked.config, registry.secrets);
       concealSandboxKeys(checked.config, registry.secrets);
+      concealPreviewSecrets(checked.config, registry.secrets);
       return checked;
     },
     plugins: (registry) => registry.get(contracts.plugins),
+    applyHidden(next) {
+      const changed = !isDeepStrictEqual(next.previews, wholeConfig.previews);
+      wholeConfig = next;
+      return changed;
+    },
   });
 
   const isNewStore = !existsSync(paths.store);
@@ -115,6 +130,7 @@ export async function createHost(options: HostOptions): Promise<Host> {
   const controlUi = registry.get(contracts.controlUi);
   const instances = registry.get(contracts.instances);
   const files = registry.get(contracts.files);
+  const previews = registry.get(contracts.previews);
   let closing: Promise<CleanupReport> | undefined;
 
   async function start(): Promise<void> {
@@ -125,6 +141,7 @@ export async function createHost(options: HostOptions): Promise<Host> {
     // A slow instance delays only its own callers.
     void instances.start();
     files.start();
+    if (canServe(options)) previews.start();
     // After the plugins, so that a run left queued by a crash meets their policies.
     await sessions.start();
     await registry.get(contracts.mediaGeneration).recoverTasks();
@@ -151,6 +168,7 @@ export async function createHost(options: HostOptions): Promise<Host> {
     sandbox: registry.get(contracts.sandbox),
     instances,
     files,
+    previews,
     vault,
     token,
     configWarnings: warnings,
