@@ -47,8 +47,9 @@ export async function copyTable(
 
 function editColumn(batch: EditableBatch, column: number, edit: ColumnEdit): void {
   const { transform, cleared } = edit;
+  const isCleared = (row: number): boolean => cleared.some((rows) => rows[batch.position(row)]);
   for (let row = 0; row < batch.rows; row++) {
-    if (cleared.length > 0 && cleared.some((rows) => rows[batch.position(row)])) {
+    if (cleared.length > 0 && isCleared(row)) {
       batch.set(row, column, null);
     } else if (transform) {
       const cell = batch.get(row, column);
