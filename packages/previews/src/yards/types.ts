@@ -10,9 +10,13 @@ export interface YardAddress {
   /** An absolute path or a connection URL. It may hold a password: seal it, and never show it. */
   readonly location: string;
   /** PostgreSQL: the URL of the server that takes the forks, if not the source's. As secret. */
-  readonly forkServer?: string;
+  readonly forkServer?: string | undefined;
   /** PostgreSQL: the path of `pg_dump`. */
-  readonly pgDump?: string;
+  readonly pgDump?: string | undefined;
+  /** PostgreSQL: objects that the fork may go without. */
+  readonly omitObjects?: readonly string[] | undefined;
+  /** How long to wait for a locked source. */
+  readonly lockWaitSeconds?: number | undefined;
 }
 
 /** A fork's place, chosen before anything is made. Plain JSON: it is stored as the intent. */
