@@ -94,7 +94,12 @@ export function hostContracts(
     }),
     instances: instanceServicesContract(),
     files: filePipelineContract({ dataDir: root }),
-    previews: previewsContract({ forksDir: forks, baseDir, config: wholeConfig }),
+    previews: previewsContract({
+      forksDir: forks,
+      baseDir,
+      config: wholeConfig,
+      serveRoutes: false,
+    }),
     controlUi: controlUiContract({ baseDir, socketPath: options.socketPath }),
   };
   const unnamed = [

@@ -98,6 +98,7 @@ export async function createHost(options: HostOptions): Promise<Host> {
     applyHidden(next) {
       const changed = !isDeepStrictEqual(next.previews, wholeConfig.previews);
       wholeConfig = next;
+      if (next.previews) previews.serve();
       return changed;
     },
   });
@@ -176,6 +177,7 @@ export async function createHost(options: HostOptions): Promise<Host> {
       const address = await gateway.listen({ port, bind: settings.bind });
       currentPort = () => address.port;
       controlUi.serve();
+      previews.serve();
       await start();
       return address;
     },
@@ -183,6 +185,7 @@ export async function createHost(options: HostOptions): Promise<Host> {
       gateway.mount(server);
       // The root of a shared server is its owner's.
       if (controlUi.path !== "/") controlUi.serve();
+      if (wholeConfig.previews) previews.serve();
       currentPort = () => (server.address() as AddressInfo | null)?.port;
       await start();
     },

@@ -34,6 +34,8 @@ export interface PreviewsOptions {
    * the registry's, where plugins can read the passwords.
    */
   config?: (() => HostConfig) | undefined;
+  /** `false` takes no path on the gateway until the service's `serve` is called. */
+  serveRoutes?: boolean | undefined;
 }
 
 export function previewsContract(options: PreviewsOptions): Contract<object, PreviewsService> {
@@ -53,6 +55,7 @@ function setUp(
   const stopping = new AbortController();
   const running = new Set<Promise<unknown>>();
   let loading: Promise<Lifecycle> | undefined;
+  let stopServing: (() => void) | undefined;
   let stopBackground: (() => Promise<void>) | undefined;
 
   async function load(): Promise<Lifecycle> {
@@ -79,6 +82,9 @@ function setUp(
   const service: PreviewsService = {
     ...lazyLifecycle(run),
     settings,
+    serve() {
+      if (!stopping.signal.aborted) stopServing ??= servePreviews(registry, service);
+    },
     start() {
       if (registry.closing || stopBackground) return;
       const stopSweeping = keepSweeping(registry, service);
@@ -89,12 +95,12 @@ function setUp(
       };
     },
   };
-  const stopServing = servePreviews(registry, service);
+  if (options.serveRoutes ?? true) service.serve();
 
   return {
     service,
     async stop() {
-      stopServing();
+      stopServing?.();
       // The worker first, so that a build which it has under way does not count as a failure.
       const background = stopBackground?.();
       stopping.abort(hostClosing());

@@ -15,4 +15,5 @@ export type {
 } from "./fork/types.js";
 export type * from "./types/service.js";
 export type * from "./types/wire.js";
+export type { EventOutcome, PullRequestEvent, WebhookEvent } from "./webhook/types.js";
 export type { YardAddress, YardKind } from "./yards/types.js";

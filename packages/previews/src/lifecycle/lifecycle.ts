@@ -12,7 +12,7 @@ import { Turns } from "./turns.js";
 import { listPreviews } from "./views.js";
 import { listYards, promoteYard } from "./yards.js";
 
-export type Lifecycle = Omit<PreviewsService, "settings" | "start">;
+export type Lifecycle = Omit<PreviewsService, "settings" | "serve" | "start">;
 
 export function createLifecycle(env: Environment): Lifecycle {
   const { store, settings } = env;

@@ -55,6 +55,8 @@ export interface PreviewsService {
   readonly workspaces: WorkspacesService;
   /** As the config has them now, secrets included. */
   settings(): PreviewSettings;
+  /** Serves the REST routes and the webhook, unless they are served already. */
+  serve(): void;
   /** For a serving host: sweeps now and periodically, and works on webhook events. */
   start(): void;
 }
