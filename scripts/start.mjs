@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
+import { makeExampleShop } from "./example-shop.mjs";
 import { build, install } from "./setup.mjs";
 import { root } from "./workspace.mjs";
 
@@ -12,6 +13,8 @@ Open that link for the dashboard. Or try these in another terminal, from this fo
   npx holdfast explain
   npx holdfast call inbox.list
   npx holdfast generate image "hills at dawn"
+  npx holdfast files upload docs/dashboard.png
+  npx holdfast previews open --source examples/shop/shop.sqlite --repo acme/shop --number 1
   npx holdfast call chat.send '{"sessionKey":"main","message":"/setup","idempotencyKey":"run-1"}'
   npx holdfast call agent.wait '{"runId":"run-1"}'
 
@@ -28,6 +31,7 @@ const orphanCheck = setInterval(() => {
 
 install();
 build();
+makeExampleShop();
 
 const { main } = await import(pathToFileURL(join(root, "packages/cli/dist/main.js")).href);
 const config = join(root, "examples", "holdfast.config.json5");

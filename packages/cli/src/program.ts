@@ -5,6 +5,7 @@ import type { GenerateOptions } from "./commands/generate.js";
 import type { ServeOptions } from "./commands/serve.js";
 import type { SpeakOptions } from "./commands/speak.js";
 import { addFilesCommands } from "./files/program.js";
+import { addPreviewsCommands } from "./previews/program.js";
 import { example, pluginOption, portOption, remote } from "./program-parts.js";
 import type { RemoteOptions } from "./remote.js";
 import { addSandboxCommands, SANDBOX_COMMAND } from "./sandbox/program.js";
@@ -23,6 +24,7 @@ export const YIELDING_COMMANDS: ReadonlyMap<string, (program: Command) => unknow
   [SANDBOX_COMMAND, addSandboxCommands],
   ["files", addFilesCommands],
   ["secrets", addSecretsCommands],
+  ["previews", addPreviewsCommands],
 ]);
 
 export function createProgram(options: ProgramOptions = {}, yielded?: string): Command {
