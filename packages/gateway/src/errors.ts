@@ -25,6 +25,14 @@ export function invalidRequest(message: string, details?: Record<string, unknown
   return new HoldfastError("INVALID_REQUEST", message, { details });
 }
 
+/** Any other code that clients do not know reaches them as `UNAVAILABLE`. */
+export function blameCaller(thrown: unknown, mistakes: readonly string[] = []): unknown {
+  if (!isHoldfastError(thrown) || !mistakes.includes(thrown.code)) return thrown;
+  const { code, message, field, details, retryable } = thrown;
+  // What may work if it is sent again was no mistake.
+  return retryable ? thrown : invalidRequest(message, { code, field, ...details });
+}
+
 export function missingScope(scope: Scope): HoldfastError {
   return new HoldfastError("FORBIDDEN", `The caller lacks the scope ${scope}.`, {
     remedy: "Use a token that has it, and ask for it when connecting.",

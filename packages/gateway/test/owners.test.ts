@@ -1,4 +1,4 @@
-import { gatewayPort } from "@holdfast/registry-core";
+import { gatewayPort, HoldfastError } from "@holdfast/registry-core";
 import { expect, test } from "vitest";
 import { createHost, READ, startHost, TOKEN } from "./harness.js";
 
@@ -80,4 +80,18 @@ test("GW-18 a route or operation that yields is a plugin's while it is loaded; a
   expect(port.methods().map(({ pluginId }) => pluginId)).toEqual(["p"]);
   await registry.unload("p");
   expect(await answers()).toEqual(["host", { ownerId: "main" }]);
+});
+
+test("an operation's callerMistakes are invalid requests, unless they are retryable", async () => {
+  function handler({ code, retryable }) {
+    throw new HoldfastError(code, "No.", { retryable, field: "id" });
+  }
+  const operation = { ...whoami, params: { type: "object" }, callerMistakes: ["TAKEN"], handler };
+  const { rpc } = await startHost({ operations: [operation] });
+  expect(await rpc("whoami", { code: "TAKEN" })).toMatchObject({
+    status: 400,
+    body: { error: { code: "INVALID_REQUEST", details: { code: "TAKEN", field: "id" } } },
+  });
+  expect((await rpc("whoami", { code: "TAKEN", retryable: true })).status).toBe(503);
+  expect((await rpc("whoami", { code: "BROKEN" })).status).toBe(500);
 });

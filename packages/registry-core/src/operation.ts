@@ -26,6 +26,8 @@ export interface Operation<Params = never> {
   readonly result?: JsonSchema;
   /** A plugin may register a method of this name, which then answers in its place. */
   readonly yieldsToPlugins?: boolean | undefined;
+  /** The codes of errors that are the caller's fault, and so do not mean that the host is down. */
+  readonly callerMistakes?: readonly string[] | undefined;
   handler(params: Params, context: OperationContext): MaybePromise<unknown>;
 }
 

@@ -1,7 +1,6 @@
 import {
   hasScope,
   HoldfastError,
-  isHoldfastError,
   type Operation,
   type OperationContext,
   type Scope,
@@ -21,14 +20,14 @@ const OWNER = {
   description: "For operator.admin: acts for this owner, or with null for guests.",
 };
 
-const CALLER_MISTAKES = new Set([
+const CALLER_MISTAKES = [
   "CONFIG_INVALID",
   "CONFLICT",
   "INSTANCE_NOT_FOUND",
   "INVALID_INPUT",
   "NOT_FOUND",
   "UNSUPPORTED",
-]);
+];
 
 interface Spec<Name extends keyof FileOperations> {
   description: string;
@@ -44,17 +43,10 @@ function operation<Name extends keyof FileOperations>(name: Name, spec: Spec<Nam
   return {
     name,
     ...spec,
-    handler: (params, context) => spec.handler(params, context).catch(blameCaller),
+    callerMistakes: CALLER_MISTAKES,
     // Plugins could have these names before the host did.
     yieldsToPlugins: true,
   };
-}
-
-/** A gateway reports a code that it does not know as the host being unavailable. */
-function blameCaller(error: unknown): never {
-  if (!isHoldfastError(error) || !CALLER_MISTAKES.has(error.code)) throw error;
-  const { code, message, field, details } = error;
-  throw new HoldfastError("INVALID_REQUEST", message, { details: { code, field, ...details } });
 }
 
 function paramsOf(properties: object, required: string[] = []): object {

@@ -11,7 +11,7 @@ import {
   type Scope,
   type Selection,
 } from "@holdfast/registry-core";
-import { invalidRequest, missingScope, unknownMethod } from "../errors.js";
+import { blameCaller, invalidRequest, missingScope, unknownMethod } from "../errors.js";
 import type { GatewayCallOptions } from "../gateway-types.js";
 import type { GatewayClient, GatewayError, MethodRequest } from "../plugin.js";
 import { failure, type Reply, replyOnce } from "./answer.js";
@@ -125,7 +125,8 @@ export class Dispatcher {
         try {
           reply({ ok: true, payload: await operation.handler(params as never, context) });
         } catch (error) {
-          logAndThrow({ name: operation.name, logger: this.#registry.logger }, error);
+          const { name, callerMistakes } = operation;
+          logAndThrow({ name, logger: this.#registry.logger }, blameCaller(error, callerMistakes));
         }
       },
     );

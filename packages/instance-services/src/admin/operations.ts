@@ -18,6 +18,19 @@ const SETTINGS = {
   secretEdits: { type: "object", additionalProperties: SECRET_EDIT },
 };
 
+const CALLER_MISTAKES = [
+  "CONFIG_INVALID",
+  "CONFLICT",
+  "INSTANCE_EXISTS",
+  "INSTANCE_IN_USE",
+  "INSTANCE_NOT_FOUND",
+  "INSTANCE_READ_ONLY",
+  "INSTANCE_TYPE_NOT_FOUND",
+  "INVALID_INPUT",
+  "NEW_INSTANCE_REQUIRED",
+  "TOO_MANY_INSTANCES",
+];
+
 export const CONFIG_SCHEMA = {
   instances: {
     type: "object",
@@ -29,7 +42,7 @@ export const CONFIG_SCHEMA = {
 };
 
 export function instanceOperations(service: InstancesService): Operation[] {
-  return [
+  const operations: Operation[] = [
     {
       name: "instances.types",
       description: "Lists the types of instance that plugins offer, with their schemas.",
@@ -79,6 +92,12 @@ export function instanceOperations(service: InstancesService): Operation[] {
       },
     },
   ];
+  // Plugins could have these names before the host did.
+  return operations.map((it) => ({
+    ...it,
+    callerMistakes: CALLER_MISTAKES,
+    yieldsToPlugins: true,
+  }));
 }
 
 function objectOf(properties: object, required?: string[]): object {
