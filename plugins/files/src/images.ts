@@ -8,7 +8,6 @@ import type {
   Metadata,
   Output,
 } from "@holdfast/file-pipeline/plugin";
-import { PluginError } from "@holdfast/instance-services/plugin";
 
 export type Sharp = InstanceServices["images"]["sharp"];
 export type Image = ReturnType<Sharp>;
@@ -25,6 +24,8 @@ export const HIGH_QUALITY = 90;
 /** The default of 4 takes several times as long for a few percent. */
 const AVIF_EFFORT = 2;
 const FORMATS: readonly Format[] = ["jpeg", "png", "gif", "webp", "avif", "tiff"];
+
+class BadImage extends Error {}
 
 /** Nothing for what is not a picture of pixels that sharp can write back. */
 export function formatOf({ mimeType }: Readonly<Metadata>): Format | undefined {
@@ -45,7 +46,14 @@ export async function replaceWith(
   outputs: { createOutput(): Promise<Output> },
   signal: AbortSignal,
 ): Promise<AccessResult> {
-  const edited = await edit(await bytesOf(await input.getFile(), signal), input);
+  let edited: Uint8Array;
+  try {
+    edited = await edit(await bytesOf(await input.getFile(), signal), input);
+  } catch (error) {
+    // Damage inside a whole file shows only here, and is no fault of the plugin's.
+    if (error instanceof BadImage) return { status: "reject", reason: error.message };
+    throw error;
+  }
   signal.throwIfAborted();
   const output = await outputs.createOutput();
   await output.write(ReadableStream.from([edited]));
@@ -78,7 +86,7 @@ export async function encode(image: Image, format: Format, quality?: number): Pr
     return await withEncoder(image, format, quality).toBuffer();
   } catch (error) {
     const reason = (error as Error).message.split("\n", 1)[0];
-    throw new PluginError("INVALID_DATA", `The image could not be processed: ${reason}`);
+    throw new BadImage(`The image is damaged, or cannot be written as ${format}: ${reason}`);
   }
 }
 

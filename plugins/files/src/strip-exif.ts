@@ -1,7 +1,6 @@
-import type { Definition } from "@holdfast/file-pipeline/plugin";
+import type { Definition, Metadata } from "@holdfast/file-pipeline/plugin";
 import { identity } from "./identity.js";
 import {
-  appliesIf,
   asImageInput,
   decode,
   type Edit,
@@ -38,10 +37,11 @@ export const stripExif: Definition<"processor"> = {
       configSchemaVersion: 1,
       createInstance: async ({ services }) => ({
         async check({ file: { metadata } }) {
+          if (strippedAs(metadata)) return { status: "applicable" };
           // To pass it on would publish the place where it was taken.
-          const isPhoto = /^image\/(hei[cf]|jxl)/.test(metadata.mimeType ?? "");
+          const isPhoto = /^image\/(hei[cf]|jxl|avif)/.test(metadata.mimeType ?? "");
           const reason = `Metadata cannot be removed from ${metadata.mimeType}. Upload a JPEG.`;
-          return isPhoto ? { status: "unsupported", reason } : appliesIf(formatOf(metadata));
+          return isPhoto ? { status: "unsupported", reason } : { status: "noop" };
         },
         process: async (input, { signal }) =>
           replaceWith(stripWith(services.images.sharp), asImageInput(input), input, signal),
@@ -50,9 +50,15 @@ export const stripExif: Definition<"processor"> = {
   },
 };
 
+function strippedAs(metadata: Readonly<Metadata>): Format | undefined {
+  if (metadata.mimeType === "image/apng") return "png";
+  // An animated AVIF has no sizes, since sharp cannot read it.
+  return metadata.width === null ? undefined : formatOf(metadata);
+}
+
 function stripWith(sharp: Sharp): Edit {
   return async (bytes, input) => {
-    const format = formatOf(input.metadata) as Format;
+    const format = strippedAs(input.metadata) as Format;
     const {
       orientation,
       exif,

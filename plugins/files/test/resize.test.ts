@@ -124,3 +124,13 @@ test("what is no picture of pixels passes every image step untouched", async () 
     expect(await download(await upload(bytes), "?width=4&format=png")).toEqual(bytes);
   }
 });
+
+test("damage that shows only in decoding is blamed on the image, by name", async () => {
+  const { post } = await hostWithUploadSteps({ resize: { width: 10 } });
+  const bytes = await SAMPLES.avif.make();
+  const response = await post(bytes.fill(0xff, bytes.indexOf("mdat") + 4));
+  expect([response.status, (await response.json()).error]).toMatchObject([
+    422,
+    { code: "REJECTED", message: expect.stringContaining("image is damaged") },
+  ]);
+});

@@ -1,3 +1,4 @@
+import { crc32 } from "node:zlib";
 import sharp from "sharp";
 import { expect, test } from "vitest";
 import { animation, heic, phonePhoto, picture, SAMPLES } from "../../../test-support/images.js";
@@ -83,4 +84,18 @@ test("an image without metadata looks the same, and other files pass untouched",
 test("a HEIC photo is refused rather than published with its place", async () => {
   const response = await (await started()).post(await heic());
   expect(await response.text()).toContain("Metadata cannot be removed from image/heic");
+});
+
+test("an animated PNG is cleaned too, and an animated AVIF, which cannot be, is refused", async () => {
+  const { upload, download, post } = await started();
+  const png = await tagged("png");
+  const control = Buffer.from("\0\0\0\x08acTL\0\0\0\x01\0\0\0\0....", "latin1");
+  control.writeUInt32BE(crc32(control.subarray(4, 16)), 16);
+  const file = await upload(Buffer.concat([png.subarray(0, 33), control, png.subarray(33)]));
+  expect(file.metadata).toMatchObject({ mimeType: "image/apng", animated: true });
+  expect((await download(file)).includes(PRIVATE)).toBe(false);
+
+  const sequence = await SAMPLES.avif.make();
+  sequence.write("avis", 8);
+  expect((await (await post(sequence)).json()).error.code).toBe("UNSUPPORTED");
 });

@@ -57,15 +57,17 @@ export function isWholeWebp(bytes: Buffer): boolean {
   return bytes.length >= 12 && bytes.readUInt32LE(4) + 8 <= bytes.length;
 }
 
+/** The boxes that a picture needs. What follows them may be no box at all. */
+const HEIF_CONTENT = ["meta", "mdat", "moov"];
+
 /** AVIF and HEIC. */
 export function isWholeHeif(bytes: Buffer): boolean {
   let hasData = false;
   for (let at = 0; at + 8 <= bytes.length;) {
     const type = bytes.toString("latin1", at + 4, at + 8);
-    if (!/^[\w ]{4}$/.test(type)) break;
     let size = bytes.readUInt32BE(at) || bytes.length - at;
     if (size === 1 && at + 16 <= bytes.length) size = Number(bytes.readBigUInt64BE(at + 8));
-    if (size < 8 || at + size > bytes.length) return false;
+    if (size < 8 || at + size > bytes.length) return hasData && !HEIF_CONTENT.includes(type);
     hasData ||=
       type === "mdat" || (type === "meta" && bytes.subarray(at, at + size).includes("idat"));
     at += size;

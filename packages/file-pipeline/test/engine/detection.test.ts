@@ -49,7 +49,7 @@ describe.each(Object.entries(SAMPLES))("%s", (name, sample) => {
   });
 
   test("may have other data after its end", async () => {
-    const bytes = Buffer.concat([await sample.make(), Buffer.alloc(100, 0xfe)]);
+    const bytes = Buffer.concat([await sample.make(), Buffer.from("text that is no box")]);
     expect(await detected(bytes)).toMatchObject({ width: 64 });
   });
 });
