@@ -63,7 +63,9 @@ test("with no host, uploads and imports are there for the next one", async () =>
   writeFiles(dir, { ".holdfast/uploads/old/a b.txt": "from before" });
   expect(await holdfast(dir, "files", "import", "local-storage")).toMatchObject({
     code: 0,
-    stdout: "Imported 1 file; 2 known already, 0 skipped.\n",
+    stdout: expect.stringMatching(
+      /^Imported 1 file; 2 known already, 0 skipped.\n.*the original.\n$/,
+    ),
   });
 
   const { url } = await serve(dir);

@@ -55,6 +55,8 @@ test("an import goes through every page of a storage, and knows its files the ne
   await page.getByText("1 file imported, 52 known already").waitFor();
   await expectAccessibleEverywhere(page);
   await link("Files").click();
-  await page.locator(".tiles").getByText("other.txt").waitFor();
+  await page.locator(".tiles").getByText("other.txt").click();
+  await button("Delete").click();
+  await page.getByText("this deletes the original").waitFor();
   expect((await call("files.list", { limit: 100 })).files).toHaveLength(53);
 });

@@ -78,4 +78,5 @@ export async function importAll(storage: string, options: ImportOptions): Promis
   for (const { storageKey, message } of total.skipped) reportFailure(storageKey, message);
   if (options.json) return printJson({ ok: total.skipped.length === 0, ...total });
   print(`${label()}; ${total.known} known already, ${total.skipped.length} skipped.`);
+  if (total.imported > 0) print("Nothing was copied: deleting one of them deletes the original.");
 }

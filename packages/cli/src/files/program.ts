@@ -27,7 +27,9 @@ export function addFilesCommands(program: Command): Command {
     });
 
   onAnyHost(files.command("delete"), "files delete ID")
-    .description("delete files by the ids that list shows")
+    .description(
+      "delete files and their stored bytes, imported ones too, by the ids that list shows",
+    )
     .argument("<id...>")
     .action(async (ids: string[], _, command: Command) => {
       const { remove } = await import("./manage.js");
@@ -35,7 +37,9 @@ export function addFilesCommands(program: Command): Command {
     });
 
   onAnyHost(files.command("import"), "files import local-storage --scope holidays")
-    .description("give URLs to the files that a storage already has")
+    .description(
+      "give URLs to a storage's files; none is copied, so deleting one deletes the original",
+    )
     .argument("<storage>", "the id of a storage instance")
     .option("--scope <folder>", "only this part of the storage")
     .action(async (storage: string, _, command: Command) => {

@@ -128,7 +128,9 @@ function blockedNotice(): unknown {
 function deleteButton(file: FileView): unknown {
   if (!app.gateway.can("operator.write")) return nothing;
   const remove = async (): Promise<void> => {
-    const text = `"${nameOf(file)}" is removed from its storage, and its URL stops working.`;
+    const loss = `"${nameOf(file)}" is removed from its storage, and its URL stops working.`;
+    const isImported = file.origin.kind === "import";
+    const text = isImported ? `${loss} It was imported, so this deletes the original.` : loss;
     const question = { title: "Delete this file?", text, action: "Delete", danger: true };
     if (!(await confirm(question))) return;
     const request = (): Promise<unknown> => app.gateway.call("files.delete", { id: file.id });
