@@ -22,6 +22,10 @@ import type { FileService } from "./types/service.js";
 export interface FilePipelineOptions {
   /** Has the temporary files, and is where a local storage's relative directory starts. */
   dataDir: string;
+  /** Files and folders that no local storage may hold or lie in, since an import publishes them. */
+  privatePaths?: readonly string[] | undefined;
+  /** `false` takes no path on the gateway until the service's `serve` is called. */
+  serveRoutes?: boolean | undefined;
 }
 
 export function filePipelineContract(
@@ -29,6 +33,7 @@ export function filePipelineContract(
 ): Contract<FilePipelineApi, FileService> {
   const dataDir = resolve(options.dataDir);
   const tempDir = join(dataDir, "file-temp");
+  const privatePaths = [tempDir, ...(options.privatePaths ?? []).map((path) => resolve(path))];
   return defineContract<FilePipelineApi, FileService>({
     name: filePipeline.name,
     needs: [storePort, jobsPort, instancesPort],
@@ -37,6 +42,7 @@ export function filePipelineContract(
       const instances = registry.port(instancesPort);
       const settings = liveSettings(registry);
       let loading: Promise<Catalog> | undefined;
+      let stopServing: (() => void) | undefined;
       let stopBackground: (() => Promise<void>) | undefined;
 
       async function load(): Promise<Catalog> {
@@ -49,6 +55,9 @@ export function filePipelineContract(
       const service: FileService = {
         ...lazyService(catalog),
         settings,
+        serve() {
+          if (!registry.closing) stopServing ??= serveFiles(registry, service);
+        },
         start() {
           if (registry.closing || stopBackground) return;
           stopBackground = startBackground(registry, catalog, tempDir);
@@ -58,9 +67,9 @@ export function filePipelineContract(
       for (const [id, declaration] of Object.entries(DEFAULT_INSTANCES)) {
         instances.declareDefault(id, declaration);
       }
-      resolveLocalDirectories(instances, dataDir);
+      resolveLocalDirectories(instances, { dataDir, privatePaths });
       instances.addHooks({ beforeDelete: async ({ id }) => (await catalog()).pipelines.useOf(id) });
-      const stopServing = serveFiles(registry, () => Promise.resolve(service), settings());
+      if (options.serveRoutes ?? true) service.serve();
 
       return {
         api: (scope) => fileApi(registry, scope),
@@ -68,7 +77,7 @@ export function filePipelineContract(
         operations: fileOperations(service),
         events: [FILES_CHANGED],
         async stop() {
-          stopServing();
+          stopServing?.();
           await stopBackground?.();
           await (await loading)?.close();
         },

@@ -40,6 +40,7 @@ export interface InstanceDeclaration {
   type: string;
   name?: string | undefined;
   config?: Config | undefined;
+  pluginId?: string | undefined;
 }
 
 export interface InstanceInfo {

@@ -44,10 +44,10 @@ export function configReloadContract(
         const restartRequired = !isDeepStrictEqual(config.gateway, source.initial.config.gateway);
         const visible = withoutTokens(config);
         const hiddenChanged = source.applyHidden?.(config) ?? false;
-        const visibleChanged = !isDeepStrictEqual(visible, registry.config);
-        if (visibleChanged) await source.plugins(registry).applyConfig(visible);
+        const changed = hiddenChanged || !isDeepStrictEqual(visible, registry.config);
+        if (changed) await source.plugins(registry).applyConfig(visible);
         if (restartRequired) registry.logger.warn("The new gateway settings need a restart.");
-        return { changed: visibleChanged || hiddenChanged, restartRequired };
+        return { changed, restartRequired };
       }
 
       // In turn, so that an older reading is never applied after a newer one.

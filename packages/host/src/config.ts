@@ -31,10 +31,11 @@ export function gatewayConfigOf(config: HostConfig): GatewayConfig {
   return isPlainObject(config.gateway) ? config.gateway : {};
 }
 
-/** The config as plugins may see it: without the gateway's tokens, or the databases of previews. */
+/** The config as plugins may see it: without the keys that hold credentials of the host's own. */
 export function withoutTokens(config: HostConfig): HostConfig {
   const copy = copyJson(config);
   delete gatewayConfigOf(copy).auth;
+  Reflect.deleteProperty(copy, "instances");
   Reflect.deleteProperty(copy, "previews");
   return copy;
 }

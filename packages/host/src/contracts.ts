@@ -92,8 +92,12 @@ export function hostContracts(
       env: options.variables && withoutKeys(options.variables),
       privateDirs: options.configFile ? [root, baseDir] : [root],
     }),
-    instances: instanceServicesContract(),
-    files: filePipelineContract({ dataDir: root }),
+    instances: instanceServicesContract({ config: wholeConfig }),
+    files: filePipelineContract({
+      dataDir: root,
+      privatePaths: privatePathsOf(options),
+      serveRoutes: false,
+    }),
     previews: previewsContract({
       forksDir: forks,
       baseDir,
@@ -124,4 +128,9 @@ export async function readValidConfig(options: HostOptions): Promise<CheckedConf
   const checked = await checkConfig(config, schemas, source, options.variables ?? {});
   refuseWhatSandboxesReach(options, checked.config);
   return checked;
+}
+
+function privatePathsOf({ dataDir, configFile }: HostOptions): string[] {
+  const { root, ...inside } = dataPaths(dataDir);
+  return [...Object.values(inside), join(root, "running"), ...(configFile ? [configFile] : [])];
 }

@@ -1,4 +1,3 @@
-import { existsSync } from "node:fs";
 import type { Server } from "node:http";
 import type { AddressInfo } from "node:net";
 import { isDeepStrictEqual } from "node:util";
@@ -96,14 +95,16 @@ export async function createHost(options: HostOptions): Promise<Host> {
     },
     plugins: (registry) => registry.get(contracts.plugins),
     applyHidden(next) {
-      const changed = !isDeepStrictEqual(next.previews, wholeConfig.previews);
+      const changed = ["instances", "previews"].some(
+        (key) => !isDeepStrictEqual(next[key], wholeConfig[key]),
+      );
       wholeConfig = next;
+      if (next.files) files.serve();
       if (next.previews) previews.serve();
       return changed;
     },
   });
 
-  const isNewStore = !existsSync(paths.store);
   const store = await openSqliteStore({ file: paths.store, clock });
   let registry: Registry;
   const { ports, vault } = hostPorts(options, store, () => registry);
@@ -137,8 +138,7 @@ export async function createHost(options: HostOptions): Promise<Host> {
   async function start(): Promise<void> {
     for (const warning of warnings) registry.report(warning);
     await plugins.loadAll();
-    // Free pages may have secrets that were saved, and deleted, before they were encrypted.
-    if (!isNewStore) await vault.purgeIfDue();
+    await vault.purgeIfDue();
     // A slow instance delays only its own callers.
     void instances.start();
     files.start();
@@ -177,6 +177,7 @@ export async function createHost(options: HostOptions): Promise<Host> {
       const address = await gateway.listen({ port, bind: settings.bind });
       currentPort = () => address.port;
       controlUi.serve();
+      files.serve();
       previews.serve();
       await start();
       return address;
@@ -185,6 +186,7 @@ export async function createHost(options: HostOptions): Promise<Host> {
       gateway.mount(server);
       // The root of a shared server is its owner's.
       if (controlUi.path !== "/") controlUi.serve();
+      if (wholeConfig.files) files.serve();
       if (wholeConfig.previews) previews.serve();
       currentPort = () => (server.address() as AddressInfo | null)?.port;
       await start();

@@ -30,6 +30,17 @@ test("a host mounts into an existing server, whose own paths keep working", asyn
   expect(await (await fetch(`http://127.0.0.1:${port}/shop`)).text()).toBe("mine");
 });
 
+test.each([
+  [{}, 200],
+  [{ files: {} }, 401],
+])("with the config %j, a mounted host's /api/files answers %i", async (config, status) => {
+  const server = createServer((_req, res) => res.end("mine")).listen(0, "127.0.0.1");
+  onTestFinished(() => void server.close());
+  await once(server, "listening");
+  await (await testHost(tempDir({ "plugins/.keep": "" }), { config })).mount(server);
+  expect((await fetch(`http://127.0.0.1:${server.address().port}/api/files`)).status).toBe(status);
+});
+
 test("two hosts in one process share nothing", async () => {
   const counts = `let calls = 0; ${answers("++calls")}`;
   const pluginPaths = [join(tempDir(pluginFiles("demo", counts)), "plugins")];

@@ -83,14 +83,15 @@ test("IS-34 settings that a release stored in plain text open whole, and none is
   expect(JSON.stringify(await host.plugins.settings.read("mail"))).not.toContain("plain-secret");
 });
 
-test("IS-34 a secret that a release had only deleted is erased too", async () => {
+test("IS-34 a store with no secret is not rewritten at start; a rotation erases those deleted earlier", async () => {
   const { dir, paths, start } = setUp({ "data/store.sqlite": RELEASED });
   const visitor = await testHost(dir, { mode: "discovery" });
   const deletes = ["mail", "gone"].map((id) => ({ type: "delete", key: `plugins/settings/${id}` }));
   await visitor.registry.port(storePort).commit([], deletes);
   await visitor.close();
+  await (await start()).host.close();
   expect(filesWith(paths.root, "plain-secret")).toEqual([paths.store]);
-  await start();
+  await rotateSecretKey({ dataDir: paths.root });
   expect(filesWith(paths.root, "plain-secret")).toEqual([]);
 });
 

@@ -2,6 +2,7 @@ import {
   type Contract,
   defineContract,
   definePort,
+  type HostConfig,
   type Port,
   provide,
   storePort,
@@ -19,19 +20,21 @@ export const instancesPort: Port<Instances> = definePort("instances");
 export interface InstanceServicesOptions {
   /** Instances that the host declares, by id. They start on first use. */
   defaults?: Readonly<Record<string, InstanceDeclaration>> | undefined;
+  /** For a host that keeps `instances` from plugins. It is read again after each `updateConfig`. */
+  config?: (() => HostConfig) | undefined;
 }
 
-export function instanceServicesContract({ defaults = {} }: InstanceServicesOptions = {}): Contract<
-  InstanceServicesApi,
-  InstancesService
-> {
+export function instanceServicesContract({
+  defaults = {},
+  config,
+}: InstanceServicesOptions = {}): Contract<InstanceServicesApi, InstancesService> {
   return defineContract<InstanceServicesApi, InstancesService>({
     name: instanceServices.name,
     needs: [storePort, vaultPort],
     provides: [instancesPort],
     configSchema: CONFIG_SCHEMA,
     setup(registry) {
-      const { env, service } = createService(registry);
+      const { env, service } = createService(registry, config);
       for (const [id, declared] of Object.entries(defaults)) service.declareDefault(id, declared);
       return {
         api: (scope) => pluginApi(env, service, scope),

@@ -6,10 +6,11 @@ export function instanceNotFound(id: string): HoldfastError {
   });
 }
 
-export function typeNotFound(typeId: string): HoldfastError {
+export function typeNotFound(typeId: string, pluginId?: string): HoldfastError {
+  const plugin = pluginId === undefined ? "its plugin" : `the plugin "${pluginId}"`;
   return new HoldfastError("INSTANCE_TYPE_NOT_FOUND", `No plugin has the type "${typeId}".`, {
     field: "type",
-    remedy: "Load or enable its plugin; `holdfast call instances.types` shows those that exist.",
+    remedy: `Load or enable ${plugin}, and add it to plugins.allow if the config has that list. \`holdfast call instances.types\` shows the types that exist.`,
   });
 }
 

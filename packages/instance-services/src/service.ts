@@ -1,4 +1,10 @@
-import { messageOf, type Registry, storePort, vaultPort } from "@holdfast/registry-core";
+import {
+  type HostConfig,
+  messageOf,
+  type Registry,
+  storePort,
+  vaultPort,
+} from "@holdfast/registry-core";
 import { maskerFactory } from "./calls/masker.js";
 import { paramsFor, readQuery } from "./calls/params.js";
 import { createData } from "./calls/run-data.js";
@@ -35,12 +41,20 @@ export interface InstancesService extends Instances {
   delete(params: DeleteInstanceParams): Promise<void>;
 }
 
-export function createService(registry: Registry): {
+export function createService(
+  registry: Registry,
+  config = (): HostConfig => registry.config,
+): {
   env: Environment;
   service: InstancesService;
 } {
   const store = registry.port(storePort);
-  const catalog = new Catalog(registry, store, (id) => void logFailure(onSaved(id)));
+  const catalog = new Catalog(
+    registry,
+    store,
+    () => config().instances,
+    (id) => void logFailure(onSaved(id)),
+  );
   const env: Environment = {
     registry,
     store,

@@ -17,7 +17,7 @@ import { upload } from "./upload.js";
 
 /** All of the contract that is loaded on first use. */
 export interface Catalog {
-  readonly files: Omit<FileService, "settings" | "start">;
+  readonly files: Omit<FileService, "settings" | "serve" | "start">;
   readonly pipelines: Pipelines;
   readonly handlers: Record<keyof typeof QUEUES, JobHandler>;
   recover(): Promise<void>;

@@ -1,11 +1,12 @@
-import type { Json } from "@holdfast/registry-core";
+import type { InstanceDeclaration } from "../instances-port.js";
 import type { Pipeline } from "../types/wire.js";
 
-/** Their types come from the bundled plugin `builtin.files`. */
-export const DEFAULT_INSTANCES: Record<string, { type: string; config: Record<string, Json> }> = {
-  "dated-path": { type: "builtin.dated-path", config: {} },
-  "local-storage": { type: "builtin.local-storage", config: { directory: "uploads" } },
-  resize: { type: "builtin.resize:access", config: {} },
+const pluginId = "builtin.files";
+
+export const DEFAULT_INSTANCES: Record<string, InstanceDeclaration> = {
+  "dated-path": { type: "builtin.dated-path", pluginId },
+  "local-storage": { type: "builtin.local-storage", config: { directory: "uploads" }, pluginId },
+  resize: { type: "builtin.resize:access", pluginId },
 };
 
 export const DEFAULT_PIPELINE: Pipeline = {

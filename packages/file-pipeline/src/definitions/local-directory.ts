@@ -1,7 +1,13 @@
 import { realpath } from "node:fs/promises";
-import { join, resolve, sep } from "node:path";
+import { basename, dirname, join, resolve, sep } from "node:path";
 import { copyJson, HoldfastError, isPlainObject } from "@holdfast/registry-core";
 import type { Config } from "../types/plugins.js";
+
+export interface HostPaths {
+  readonly dataDir: string;
+  /** No storage may hold one of these, or lie inside one. */
+  readonly privatePaths: readonly string[];
+}
 
 function namesOf(pointer: string): string[] {
   const escaped = pointer.split("/").slice(1);
@@ -28,7 +34,7 @@ export function isDirectoryField(schema: unknown, pointer: unknown): boolean {
 export async function withAbsoluteDirectory(
   config: Config,
   pointer: string,
-  dataDir: string,
+  paths: HostPaths,
 ): Promise<Config> {
   const copy = copyJson(config);
   const names = namesOf(pointer);
@@ -37,10 +43,9 @@ export async function withAbsoluteDirectory(
   const directory = memberOf(parent, last);
   if (typeof directory !== "string") return copy;
 
-  const absolute = resolve(dataDir, directory);
-  // An import would give the host's key, token and store public URLs.
-  if ((await realFolder(dataDir)).startsWith(await realFolder(absolute))) {
-    const message = "must not be the data directory, or hold it";
+  const absolute = resolve(paths.dataDir, directory);
+  const message = await overlapOf(await realFolder(absolute), paths);
+  if (message) {
     throw new HoldfastError("CONFIG_INVALID", `The directory in ${pointer} ${message}.`, {
       remedy: 'Give the storage a folder of its own, such as "uploads".',
       details: { problems: [{ path: pointer, message }] },
@@ -50,7 +55,24 @@ export async function withAbsoluteDirectory(
   return copy;
 }
 
-/** Ends with a separator. A folder that is not there yet stands for itself. */
+/** An import would give public URLs to what is there, such as the host's key or plugins' blobs. */
+async function overlapOf(folder: string, paths: HostPaths): Promise<string | undefined> {
+  if ((await realFolder(paths.dataDir)).startsWith(folder)) {
+    return "must not be the data directory, or hold it";
+  }
+  for (const path of paths.privatePaths) {
+    const own = await realFolder(path);
+    if (own.startsWith(folder) || folder.startsWith(own)) {
+      return `must be apart from ${path}, which is private to the host`;
+    }
+  }
+  return undefined;
+}
+
+/** Ends with a separator. A folder that is not there yet is where it would be made. */
 async function realFolder(path: string): Promise<string> {
-  return join(await realpath(path).catch(() => path), sep);
+  const real = await realpath(path).catch(async () =>
+    path === dirname(path) ? path : join(await realFolder(dirname(path)), basename(path)),
+  );
+  return join(real, sep);
 }

@@ -13,7 +13,7 @@ import {
 } from "../instances-port.js";
 import type { FilePipelineApi } from "../plugin.js";
 import type { Definition, Role } from "../types/plugins.js";
-import { withAbsoluteDirectory } from "./local-directory.js";
+import { type HostPaths, withAbsoluteDirectory } from "./local-directory.js";
 import { definitionMistake, STAGES } from "./mistakes.js";
 
 /** What a type remembers of the definition that it came from. */
@@ -39,11 +39,11 @@ export function fileApi(registry: Registry, scope: PluginScope): FilePipelineApi
 }
 
 /** Makes each storage's `localDirectory` absolute when its config is saved. */
-export function resolveLocalDirectories(instances: Instances, dataDir: string): Unsubscribe {
+export function resolveLocalDirectories(instances: Instances, paths: HostPaths): Unsubscribe {
   return instances.addHooks({
     prepareConfig(config, type) {
       const field = type.role === "storage" ? originOf(type)?.directoryField : undefined;
-      return field === undefined ? config : withAbsoluteDirectory(config, field, dataDir);
+      return field === undefined ? config : withAbsoluteDirectory(config, field, paths);
     },
   });
 }

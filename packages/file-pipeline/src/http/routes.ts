@@ -4,18 +4,13 @@ import {
   type Registry,
   type Unsubscribe,
 } from "@holdfast/registry-core";
-import type { FileSettings } from "../config.js";
 import type { FileService } from "../types/service.js";
 import { API_PATH } from "./paths.js";
 
 type Handler = HostRoute["handler"];
 
 /** Serves the files API and the public URLs, if the host has a gateway. */
-export function serveFiles(
-  registry: Registry,
-  files: () => Promise<FileService>,
-  { pathPrefix }: Pick<FileSettings, "pathPrefix">,
-): Unsubscribe {
+export function serveFiles(registry: Registry, files: FileService): Unsubscribe {
   const gateway = registry.findPort(gatewayPort);
   if (!gateway) return () => {};
 
@@ -23,14 +18,14 @@ export function serveFiles(
     path: API_PATH,
     maxBodyBytes: Infinity,
     yieldsToPlugins: true,
-    handler: lazily(async () => (await import("./api.js")).apiHandler(registry, await files())),
+    handler: lazily(async () => (await import("./api.js")).apiHandler(registry, files)),
   });
   const stopPublic = gateway.serve({
-    path: pathPrefix,
+    path: files.settings().pathPrefix,
     yieldsToPlugins: true,
     handler: lazily(async () => {
       const { publicHandler } = await import("./public-files.js");
-      return publicHandler(registry, await files());
+      return publicHandler(registry, files);
     }),
   });
   return () => {

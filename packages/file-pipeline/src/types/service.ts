@@ -100,6 +100,8 @@ export interface FileService {
   readonly collections: ItemService;
   pipeline(): Promise<PipelineView>;
   setPipeline(pipeline: Pipeline | null, expectedVersion: number): Promise<PipelineView>;
+  /** Takes the routes' paths on the gateway, if there is one. Harmless to repeat. */
+  serve(): void;
   /** Starts post-save work, removals and recovery from a crash. Call it once plugins are loaded. */
   start(): void;
 }

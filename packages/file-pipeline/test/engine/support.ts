@@ -96,7 +96,7 @@ export async function engineHost(limits: Partial<FileLimits> = {}, dataDir = tem
     name: filePipeline.name,
     needs: [instancesPort],
     setup(registry) {
-      resolveLocalDirectories(registry.port(instancesPort), dataDir);
+      resolveLocalDirectories(registry.port(instancesPort), { dataDir, privatePaths: [] });
       return { api: (scope) => fileApi(registry, scope), service: undefined };
     },
   });

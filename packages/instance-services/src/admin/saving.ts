@@ -16,7 +16,7 @@ import { type InstanceSpec, storedSpec } from "../records/catalog.js";
 import { deletionOf, type Reading, secretsCell } from "../records/cells.js";
 import { INSTANCES, type StoredInstance } from "../records/format.js";
 import { infoOf } from "../runtimes/info.js";
-import { readAt, withFields, without, writeAt } from "../schemas/pointers.js";
+import { readAt, withFields, without, withoutBranches, writeAt } from "../schemas/pointers.js";
 import { type RegisteredType, typeSlot } from "../type-registration.js";
 import type { ConfigProblem } from "../types/descriptor.js";
 import type { Config } from "../types/services.js";
@@ -112,7 +112,10 @@ async function save(
   return commitConfig(work, {
     identity: { uid: stored.uid, name, version: stored.version + 1 },
     config: await checkConfig(work, whole, { config: earlier, mayFill }),
-    ownSecrets: { value: without(secrets, stored.secretPointers), version: reading.version + 1 },
+    ownSecrets: {
+      value: withoutBranches(secrets, stored.secretPointers),
+      version: reading.version + 1,
+    },
     checks: reading.checks,
     replaces: stored.config,
   });

@@ -1,7 +1,7 @@
 import { copyJson, HoldfastError, isPlainObject, messageOf } from "@holdfast/registry-core";
 import { secretsCell } from "../records/cells.js";
 import type { StoredInstance } from "../records/format.js";
-import { readAt, withFields, without } from "../schemas/pointers.js";
+import { readAt, withFields, withoutBranches } from "../schemas/pointers.js";
 import type { RegisteredType } from "../type-registration.js";
 import type { Config } from "../types/services.js";
 import { askPlugin, checkConfig, type ConfigWork } from "./check.js";
@@ -40,7 +40,7 @@ export async function upgrade(work: ConfigWork, stored: StoredInstance): Promise
   await commitConfig(work, {
     identity: { uid, name, version: version + 1 },
     config,
-    ownSecrets: { value: without(secrets, secretPointers), version: reading.version + 1 },
+    ownSecrets: { value: withoutBranches(secrets, secretPointers), version: reading.version + 1 },
     checks: reading.checks,
     replaces: stored.config,
   });

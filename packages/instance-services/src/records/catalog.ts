@@ -16,6 +16,8 @@ export interface InstanceSpec {
   readonly id: string;
   readonly name: string;
   readonly typeId: string;
+  /** The plugin that a declaration expects the type from. */
+  readonly pluginId?: string | undefined;
   readonly source: InstanceSource;
   /** A declared instance's has its secrets in it; a stored one's has not. */
   readonly config: Config;
@@ -41,11 +43,16 @@ export class Catalog {
   #lastInConfig: Map<string, InstanceSpec> | undefined;
   #unwatch: Unsubscribe | undefined;
 
-  constructor(registry: Registry, store: Store, onChange: (id: string) => void) {
+  constructor(
+    registry: Registry,
+    store: Store,
+    declared: () => unknown,
+    onChange: (id: string) => void,
+  ) {
     this.#registry = registry;
     this.#store = store;
     this.#onChange = onChange;
-    this.#inConfig = registry.derive(() => this.#readConfig());
+    this.#inConfig = registry.derive(() => this.#readConfig(declared()));
   }
 
   declareDefault(id: string, declaration: InstanceDeclaration): void {
@@ -97,8 +104,8 @@ export class Catalog {
   }
 
   /** The registry does not announce a new config, so a change is told at the first read after it. */
-  #readConfig(): Map<string, InstanceSpec> {
-    const specs = specsInConfig(this.#registry.config.instances);
+  #readConfig(section: unknown): Map<string, InstanceSpec> {
+    const specs = specsInConfig(section);
     const earlier = this.#lastInConfig ?? specs;
     this.#lastInConfig = specs;
     for (const id of new Set([...earlier.keys(), ...specs.keys()])) {
@@ -138,8 +145,8 @@ function specsInConfig(section: unknown): Map<string, InstanceSpec> {
 
 function declaredSpec(
   id: string,
-  { type: typeId, name = id, config = {} }: InstanceDeclaration,
+  { type: typeId, name = id, config = {}, pluginId }: InstanceDeclaration,
   source: InstanceSource,
 ): InstanceSpec {
-  return { id, name, typeId, source, config, stamp: JSON.stringify([typeId, config]) };
+  return { id, name, typeId, pluginId, source, config, stamp: JSON.stringify([typeId, config]) };
 }

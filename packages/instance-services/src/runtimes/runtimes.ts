@@ -32,7 +32,7 @@ export class Runtimes {
     if (!spec) throw instanceNotFound(id);
     const select = (): Entry<RegisteredType> => {
       const entry = registry.lookup(typeSlot, spec.typeId);
-      if (!entry) throw unavailable(id, typeNotFound(spec.typeId));
+      if (!entry) throw unavailable(id, typeNotFound(spec.typeId, spec.pluginId));
       const { role } = entry.value.info;
       if (role === (options.role ?? role)) return entry;
       const problem = `It is for "${role}", and one for "${options.role}" is needed.`;

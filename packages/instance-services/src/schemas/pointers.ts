@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import { copyJson, isPlainObject, type Json } from "@holdfast/registry-core";
 import type { FieldSchema } from "../types/descriptor.js";
 import type { Config } from "../types/services.js";
@@ -45,6 +46,19 @@ export function without(root: Config, pointers: readonly string[]): Config {
     const last = names.pop() as string;
     const parent = names.reduce(memberOf, rest);
     if (isPlainObject(parent)) delete parent[last];
+  }
+  return rest;
+}
+
+/** Like `without`, and also drops each object that held nothing but those fields. */
+export function withoutBranches(root: Config, pointers: readonly string[]): Config {
+  let rest = root;
+  for (const pointer of pointers.filter((it) => readAt(root, it) !== undefined)) {
+    rest = without(rest, [pointer]);
+    const parent = pointer.slice(0, pointer.lastIndexOf("/"));
+    if (parent && isDeepStrictEqual(readAt(rest, parent), {})) {
+      rest = withoutBranches(rest, [parent]);
+    }
   }
   return rest;
 }

@@ -47,6 +47,8 @@ export interface InstanceDeclaration {
   name?: string | undefined;
   /** The whole config, secrets included. */
   config?: Config | undefined;
+  /** The plugin that has the type, to be named in the error if it is not loaded. */
+  pluginId?: string | undefined;
 }
 
 export interface InstanceInfo {

@@ -5,7 +5,7 @@ export const SECRETS = "vault/secrets/";
 export const KEY_IN_USE = "vault/key";
 /** Every seal writes it, so that whoever changes the key can check that none came in between. */
 export const LAST_SEAL = "vault/last-seal";
-/** `true` unless the store's files may still hold something that they should not. */
+/** `false` while the store's files may still hold something that they should not. */
 export const PURGED = "vault/purged";
 
 const PAGE_SIZE = 200;
@@ -31,8 +31,8 @@ export async function* storedSecrets(store: Store): AsyncGenerator<StoredRecord>
 /** The note that a purge is due is stored, so one that a crash cut off is made up for. */
 export async function purgeIfDue(store: Store): Promise<void> {
   const note = await store.get(PURGED);
-  if (note?.value === true) return;
+  if (note?.value !== false) return;
   await store.purge?.();
-  const check = { key: PURGED, version: note?.version ?? null };
+  const check = { key: PURGED, version: note.version };
   await store.commit([check], [{ type: "put", key: PURGED, value: true }]);
 }

@@ -40,7 +40,7 @@ export interface VaultReport {
 export interface StoreVault extends Vault {
   /** Tries to open every secret, and changes nothing. */
   check(): Promise<VaultReport>;
-  /** Purges a store that was never purged, or whose last purge was cut off. It never rejects. */
+  /** Makes up for a purge that was cut off. It never rejects. */
   purgeIfDue(): Promise<void>;
 }
 

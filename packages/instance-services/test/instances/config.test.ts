@@ -116,6 +116,22 @@ describe("saving", () => {
     expect(await services.readSecrets()).toEqual({ value, version: 1 });
   });
 
+  it("IS-30 leaves no empty object where a nested secret was cleared", async () => {
+    const nested = (properties) => ({ type: "object", properties });
+    const password = SCHEMA.properties.token;
+    const { instances, servicesOf } = await newHost(
+      withFields({ net: nested({ proxy: nested({ password }) }) }),
+    );
+    const edit = (action, more = {}) => ({ "/net/proxy/password": { action, ...more } });
+    await instances.create({
+      id: "a",
+      type: "probe",
+      secretEdits: edit("replace", { value: TOKEN }),
+    });
+    await instances.update({ id: "a", expectedVersion: 1, secretEdits: edit("clear") });
+    expect((await (await servicesOf("a")).readSecrets()).value).toEqual({});
+  });
+
   it("IS-13 shows validateConfig the secrets, and reports only its paths", async () => {
     const validateConfig = vi.fn(async ({ token }) => [
       { message: `bad ${token}`, path: "/token" },
