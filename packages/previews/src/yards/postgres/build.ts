@@ -1,0 +1,60 @@
+import { planFork, runFork } from "../../fork/run.js";
+import type { BuiltFork, ForkReport, ForkRequest, YardAddress } from "../types.js";
+import { checkRights, createFork, openForkSession, publishFork } from "./fork-database.js";
+import { checkIsolation, shareLogins } from "./isolation.js";
+import { Session } from "./session.js";
+import { readSource, type Source } from "./source.js";
+import { formatAddress, parseAddress } from "./url.js";
+import { PostgresWriter } from "./writer.js";
+
+interface Prepared {
+  readonly source: Source;
+  /** On the fork's server, as the login that may make databases. */
+  readonly admin: Session;
+  /** Add to these whatever must be closed at the end. */
+  readonly sessions: Session[];
+}
+
+export function plan(yard: YardAddress, request: ForkRequest): Promise<ForkReport> {
+  return withSource(yard, request, "holdfast", ({ source }) => planFork(source.snapshot, request));
+}
+
+export function build(yard: YardAddress, request: ForkRequest, name: string): Promise<BuiltFork> {
+  return withSource(yard, request, name, async ({ source, admin, sessions }) => {
+    let fork: Session | undefined;
+    const report = await runFork(source.snapshot, request, async () => {
+      const address = await createFork(admin, name, source.locale);
+      fork = await openForkSession(address, name, request.signal);
+      sessions.push(fork);
+      const writer = new PostgresWriter(source, { fork, admin });
+      await writer.begin();
+      return writer;
+    });
+    return { ...report, location: formatAddress(await publishFork(admin, fork!.address)) };
+  });
+}
+
+/** A dry run makes the same checks as a fork, so that it fails where the fork would. */
+async function withSource<Report extends ForkReport>(
+  yard: YardAddress,
+  { signal }: ForkRequest,
+  applicationName: string,
+  use: (prepared: Prepared) => Promise<Report>,
+): Promise<Report> {
+  const options = { label: "the source", code: "SOURCE_UNREADABLE", applicationName, signal };
+  const reader = await Session.open(parseAddress(yard.location), options);
+  const sessions = [reader];
+  try {
+    const forkServer = parseAddress(yard.forkServer ?? yard.location);
+    const admin = await openForkSession(forkServer, applicationName, signal);
+    sessions.push(admin);
+    await checkRights(admin);
+    const beside = yard.forkServer === undefined || (await shareLogins(reader, admin));
+    const isolationWarnings = beside ? await checkIsolation(reader) : [];
+    const source = await readSource(reader, yard);
+    const report = await use({ source, admin, sessions });
+    return { ...report, warnings: [...report.warnings, ...source.warnings, ...isolationWarnings] };
+  } finally {
+    await Promise.all(sessions.map((session) => session.close()));
+  }
+}

@@ -1,0 +1,60 @@
+import type { YardAddress } from "../types.js";
+import { type DatabaseFacts, type Dump, policyWarnings } from "./blueprint.js";
+import { readDatabaseFacts, selectEntries } from "./blueprint.js";
+import { readCatalog } from "./catalog.js";
+import { dumpSection } from "./pg-dump.js";
+import { planSearchVectors } from "./search-vectors.js";
+import { readSequences, type SequencePosition } from "./sequences.js";
+import type { Session } from "./session.js";
+import { beginSnapshot, PostgresSnapshot } from "./snapshot.js";
+
+const DEFAULT_LOCK_WAIT_SECONDS = 10;
+
+/** All that a fork is made from. Its `warnings` name whatever is not carried as it is. */
+export interface Source extends DatabaseFacts, Dump {
+  readonly snapshot: PostgresSnapshot;
+  readonly sequences: readonly SequencePosition[];
+  readonly searchVectorStatements: readonly string[];
+}
+
+export async function readSource(session: Session, yard: YardAddress): Promise<Source> {
+  const { pgDump = "pg_dump", omitObjects = [] } = yard;
+  const lockWaitSeconds = yard.lockWaitSeconds ?? DEFAULT_LOCK_WAIT_SECONDS;
+  const { snapshotId, relations } = await beginSnapshot(session, lockWaitSeconds);
+
+  const dumping = new AbortController();
+  const request = {
+    program: pgDump,
+    address: session.address,
+    snapshotId,
+    lockWaitSeconds,
+    signal: AbortSignal.any([dumping.signal, ...(session.signal ? [session.signal] : [])]),
+  };
+  try {
+    const [preData, postData, catalog] = await Promise.all([
+      dumpSection("pre-data", request),
+      dumpSection("post-data", request),
+      readCatalog(session, relations),
+    ]);
+    const entries = selectEntries({ preData, postData }, catalog, omitObjects);
+    const facts = await readDatabaseFacts(session);
+    const searchVectors = await planSearchVectors(session, catalog);
+    return {
+      ...facts,
+      ...entries,
+      sequences: await readSequences(session, relations),
+      searchVectorStatements: searchVectors.statements,
+      snapshot: await PostgresSnapshot.over(session, catalog),
+      warnings: [
+        ...entries.warnings,
+        ...facts.warnings,
+        ...searchVectors.warnings,
+        ...policyWarnings(relations),
+      ],
+    };
+  } catch (error) {
+    throw session.failure(error, "read the source's schema");
+  } finally {
+    dumping.abort();
+  }
+}
