@@ -6,6 +6,7 @@ export const NATIVE_SEGMENTS = [
   "media",
   "files",
   "sandboxes",
+  "previews",
   "instances",
   "plugins",
   "plugin",
@@ -17,5 +18,6 @@ export type NativeSegment = (typeof NATIVE_SEGMENTS)[number];
 export const YIELDING_SEGMENTS: readonly string[] = [
   "files",
   "sandboxes",
+  "previews",
   "instances",
 ] satisfies NativeSegment[];

@@ -69,7 +69,7 @@ test("UI-3 UI-4 UI-6 UI-26 the sidebar follows the plugins, and their strings st
     return (await links.allTextContents()).map((text) => text.trim());
   };
   const iconOf = (name) => link(page, name).locator("svg").innerHTML();
-  expect(await section("Control")).toEqual(["Plugins", "Instances", "open", "last"]);
+  expect(await section("Control")).toEqual(["Plugins", "Instances", "Previews", "open", "last"]);
   expect((await section("Agent")).at(-1)).toBe(MARKUP);
   expect(await iconOf(MARKUP)).toBe(await iconOf("open"));
   expect(await iconOf("last")).not.toBe(await iconOf("open"));
@@ -83,7 +83,7 @@ test("UI-3 UI-4 UI-6 UI-26 the sidebar follows the plugins, and their strings st
 
   await call(site, "plugins.setEnabled", { pluginId: "p", enabled: false });
   await page.getByText("open is no longer available").waitFor();
-  expect(await section("Control")).toEqual(["Plugins", "Instances"]);
+  expect(await section("Control")).toEqual(["Plugins", "Instances", "Previews"]);
   expect(await tabFrames(page).count()).toBe(0);
   await call(site, "plugins.setEnabled", { pluginId: "p", enabled: true });
   await (await mounted(page)).getByText("Plugin page").waitFor();

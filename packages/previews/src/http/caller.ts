@@ -5,6 +5,7 @@ import {
   isHoldfastError,
   type Scope,
 } from "@holdfast/registry-core";
+import { DEFAULT_WORKSPACE } from "../config.js";
 import type { WorkspacesService } from "../types/service.js";
 
 const WORKSPACE_KEY = /^bearer\s+(av_workspace_\S+)$/i;
@@ -37,7 +38,7 @@ export async function callerOf(
   // A wrong key counts as a wrong token, so the gateway's throttle covers both.
   if (own === undefined) authorizeOperator(gateway, req, scope);
 
-  const workspace = askedWorkspace ?? own ?? "default";
+  const workspace = askedWorkspace ?? own ?? DEFAULT_WORKSPACE;
   const reachable = own === undefined ? await workspaces.list() : [own];
   if (reachable.includes(workspace)) return { workspace, isOperator: own === undefined };
   throw new HoldfastError("WORKSPACE_NOT_FOUND", "You have no workspace of that name.", {

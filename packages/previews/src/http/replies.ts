@@ -24,6 +24,7 @@ const STATUS: ReadonlyMap<string, number> = new Map([
   ["SOURCE_CORRUPT", 422],
   ["OBJECT_NOT_CARRIED", 422],
   ["CONSTRAINT_NOT_MET", 422],
+  ["REDACTION_IMPOSSIBLE", 422],
   ["AUTH_RATE_LIMITED", 429],
   ["SOURCE_UNREADABLE", 502],
   ["DISK_FULL", 507],

@@ -1,4 +1,4 @@
-import type { PreviewSettings } from "../config.js";
+import { DEFAULT_WORKSPACE, type PreviewSettings } from "../config.js";
 import type { OpenInput, PullRequest } from "../types/wire.js";
 import type { PullRequestEvent } from "./types.js";
 
@@ -9,10 +9,10 @@ export type EventPlan = { readonly workspace: string } & (
 );
 
 /** The payload names the pull request, and the config decides all else (PV-57). */
-export function planFor(event: PullRequestEvent, { github, yards }: PreviewSettings): EventPlan {
+export function planFor(event: PullRequestEvent, { github }: PreviewSettings): EventPlan {
   const { repo, number } = event;
   const configured = github.repos.get(repo.toLowerCase());
-  const workspace = (configured && yards.get(configured.sourceYardId)?.workspace) ?? "default";
+  const workspace = configured?.workspace ?? DEFAULT_WORKSPACE;
   // Whatever the config says now, a preview may be left from before.
   if (event.action === "closed") return { kind: "close", workspace, input: { repo, number } };
 

@@ -15,6 +15,8 @@ export interface Hello {
   features: { methods: string[] };
   auth: { scopes: string[] };
   policy: { maxPayload: number; tickIntervalMs: number };
+  /** Where the REST routes of previews are, if the host has them and the token may read them. */
+  previewsPath?: string;
 }
 
 /** What a call rejects with. The code `DISCONNECTED` means that it may or may not have run. */

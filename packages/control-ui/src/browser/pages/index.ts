@@ -3,6 +3,7 @@ import {
   CalendarClock,
   Container,
   Folder,
+  GitPullRequest,
   type IconNode,
   Images,
   LayoutDashboard,
@@ -10,6 +11,7 @@ import {
   Puzzle,
 } from "lucide";
 import type { NativeSegment } from "../../segments.js";
+import type { Hello } from "../gateway/protocol.js";
 
 export interface PageEntry {
   /** The first segment of the page's addresses. */
@@ -18,7 +20,9 @@ export interface PageEntry {
   readonly icon: IconNode;
   readonly group: "agent" | "control";
   /** A host without this method has no such page. */
-  readonly method: string;
+  readonly method?: string;
+  /** For a feature that has no methods: the field of the hello that tells of it. */
+  readonly helloField?: keyof Hello;
   /** Its default export is the page's element. */
   readonly load: () => Promise<{ default: new () => HTMLElement }>;
 }
@@ -88,6 +92,14 @@ export const PAGES: readonly PageEntry[] = [
     group: "control",
     method: "instances.types",
     load: () => import("./instances/page.js"),
+  },
+  {
+    segment: "previews",
+    label: "Previews",
+    icon: GitPullRequest,
+    group: "control",
+    helloField: "previewsPath",
+    load: () => import("./previews/page.js"),
   },
 ];
 

@@ -14,7 +14,10 @@ export interface NavigationEntry {
 }
 
 function offeredPages(): PageEntry[] {
-  return PAGES.filter(({ method }) => app.gateway.hello?.features.methods.includes(method));
+  const { hello } = app.gateway;
+  return PAGES.filter(({ method = "", helloField }) =>
+    helloField ? hello?.[helloField] : hello?.features.methods.includes(method),
+  );
 }
 
 function offeredPageAt({ segments: [first = "", ...below] }: Route): PageEntry | undefined {
