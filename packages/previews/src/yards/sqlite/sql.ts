@@ -1,0 +1,34 @@
+export const quote = (name: string): string => `"${name.replaceAll('"', '""')}"`;
+
+/** A table of the source, which is attached to the fork's connection. */
+export const inSource = (name: string): string => `source.${quote(name)}`;
+
+export const inFork = (name: string): string => `main.${quote(name)}`;
+
+/** SQLite ignores letter case in names, but only for ASCII. */
+export const foldCase = (name: string): string =>
+  name.replace(/[A-Z]/g, (letter) => letter.toLowerCase());
+
+export function findNamed<Item extends { readonly name: string }>(
+  items: readonly Item[],
+  name: string,
+): Item | undefined {
+  const folded = foldCase(name);
+  return items.find((item) => foldCase(item.name) === folded);
+}
+
+const COMMENT = /--.*|\/\*[^]*?(?:\*\/|$)/;
+const QUOTED = /'(?:[^']|'')*'|"(?:[^"]|"")*"|`(?:[^`]|``)*`|\[[^\]]*\]/;
+const WORD = /[\w$\u0080-\uffff]+/;
+const TOKEN = new RegExp(`${COMMENT.source}|(${QUOTED.source}|${WORD.source}|\\S)`, "g");
+
+/** The words, names, strings and signs of a statement, with their quotes. */
+export function tokensOf(sql: string): string[] {
+  return [...sql.matchAll(TOKEN)].flatMap(([, token]) => token ?? []);
+}
+
+export function unquote(token: string): string {
+  const mark = token[0]!;
+  if (mark === "[") return token.slice(1, -1);
+  return "'\"`".includes(mark) ? token.slice(1, -1).replaceAll(mark + mark, mark) : token;
+}
