@@ -5,8 +5,9 @@ export interface Edit {
   readonly text: string;
 }
 
-/** Below this many characters, a loop beats a call into the runtime. */
+// Below these lengths, a loop beats a call into the runtime.
 const SHORT_TEXT = 24;
+const SHORT_COPY = 128;
 const encoder = new TextEncoder();
 
 /** One reused buffer, so that looking at a cell allocates nothing. */
@@ -53,12 +54,19 @@ export function applyEdits(
   const result = Buffer.allocUnsafe(length);
   let written = 0;
   for (const edit of edits) {
-    written += bytes.copy(result, written, start, edit.start);
+    written = copy(bytes, start, edit.start, result, written);
     written += result.write(edit.text, written);
     start = edit.end;
   }
-  bytes.copy(result, written, start, end);
+  copy(bytes, start, end, result, written);
   return result;
+}
+
+/** Returns where the copy ends. */
+function copy(from: Buffer, start: number, end: number, into: Buffer, at: number): number {
+  if (end - start > SHORT_COPY) return at + from.copy(into, at, start, end);
+  while (start < end) into[at++] = from[start++]!;
+  return at;
 }
 
 /** For each byte, 1 if it is a character that `pattern` matches. */

@@ -94,11 +94,12 @@ export class Dictionary {
     return this.pageOf(id).toString("latin1", at, at + DIGEST_BYTES[algorithm]);
   }
 
-  private pageOf(id: number): Buffer {
+  /** Where the value, or its head, is kept. */
+  pageOf(id: number): Buffer {
     return this.pages[this.addresses[id]! >>> PAGE_BITS]!;
   }
 
-  private startOf(id: number): number {
+  startOf(id: number): number {
     return this.addresses[id]! & (PAGE_BYTES - 1);
   }
 

@@ -41,15 +41,14 @@ const ESCAPED: Record<string, string> = { b: "\b", f: "\f", n: "\n", r: "\r", t:
 
 /** What stands between a string's quotes, as text. */
 export function unescaped(bytes: Buffer, start: number, end: number): string {
+  const text = bytes.toString("utf8", start, end);
   try {
-    return JSON.parse(bytes.toString("utf8", start - 1, end + 1)) as string;
+    return JSON.parse(`"${text}"`) as string;
   } catch {
     // A raw line break or an unknown escape must not hide a value.
-    return bytes
-      .toString("utf8", start, end)
-      .replace(ESCAPE, (_, hex: string | undefined, other: string) =>
-        hex ? String.fromCharCode(parseInt(hex, 16)) : (ESCAPED[other] ?? other),
-      );
+    return text.replace(ESCAPE, (_, hex: string | undefined, other: string) =>
+      hex ? String.fromCharCode(parseInt(hex, 16)) : (ESCAPED[other] ?? other),
+    );
   }
 }
 
@@ -108,9 +107,9 @@ export abstract class JsonWalk {
     }
     if (first === QUOTE) {
       const close = this.closingQuote(at);
-      if (close === MALFORMED) return MALFORMED;
-      this.onString(at + 1, close, this.escaped, inside);
-      return close + 1;
+      // A string that is cut off still holds its value, or most of it.
+      this.onString(at + 1, close === MALFORMED ? this.end : close, this.escaped, inside);
+      return close === MALFORMED ? MALFORMED : close + 1;
     }
     const after = endOfRun(LITERAL_BYTES, this.bytes, at, this.end);
     if (after === at) return MALFORMED;

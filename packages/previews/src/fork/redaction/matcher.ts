@@ -2,16 +2,16 @@ import { WORD_BYTES } from "./bytes.js";
 import { ABSENT, type Dictionary, HEAD_BYTES, LONGEST_KEPT } from "./dictionary.js";
 import { Filter } from "./filter.js";
 import { forEachId } from "./pause.js";
-import { SEGMENT, SUBSTRING, SUBSTRING_LENGTH } from "./values.js";
+import { SEGMENT, SUBSTRING } from "./values.js";
+import { NOWHERE, WINDOW, Windows } from "./windows.js";
 
-const WINDOW = SUBSTRING_LENGTH;
 /** A shorter secret turns up in some handle by chance, and says nothing there. */
 const SHORTEST_AVOIDED = 4;
 
 /**
  * Finds the dictionary's secrets in bytes: the leftmost, and of those the longest.
  *
- * A rolling hash of eight bytes is tested against a filter of the secrets' beginnings. A hit is
+ * Every eight bytes are tested against a filter of the secrets' beginnings. A hit is
  * followed for as long as its first 16, 32 and 64 bytes also begin some secret, with one look-up
  * for each length that secrets have. So the cost does not depend on how many share a prefix.
  */
@@ -21,10 +21,11 @@ export class Matcher {
   end = 0;
   id: number = ABSENT;
 
-  private readonly windows: Filter;
+  private readonly windows: Windows;
   private readonly prefixes: Filter;
   /** By length in bytes, the flags of the secrets that have it. */
   private readonly flagsByLength = new Uint8Array(LONGEST_KEPT + 1);
+  /** How far a match is followed byte by byte. */
   private longest = 0;
   private longestSegment = 0;
   /** Lengths above `LONGEST_KEPT`, longest first, each with the base to that power. */
@@ -32,12 +33,10 @@ export class Matcher {
   /** Hashes of the searched bytes from `runningFrom` to each later place; made on demand. */
   private running: Int32Array | undefined;
   private runningFrom = 0;
-  private readonly windowPower: number;
 
   private constructor(private readonly dictionary: Dictionary) {
-    this.windows = new Filter(dictionary.size, 0x2c1b3c6d);
-    this.prefixes = new Filter(2 * dictionary.size, 0x297a2d39);
-    this.windowPower = power(dictionary.base, WINDOW);
+    this.windows = new Windows(dictionary.size);
+    this.prefixes = new Filter(dictionary.size);
   }
 
   /** Secrets that are added later are not found. */
@@ -45,6 +44,7 @@ export class Matcher {
     const matcher = new Matcher(dictionary);
     const longLengths = new Set<number>();
     await forEachId(dictionary.size, signal, (id) => matcher.learn(id, longLengths));
+    matcher.windows.shrink();
     matcher.longLengths = [...longLengths]
       .sort((a, b) => b - a)
       .map((length) => ({ length, power: power(dictionary.base, length) }));
@@ -62,16 +62,11 @@ export class Matcher {
 
   /** Goes on in the bytes that `findSubstring` was given, from `start`. */
   nextSubstring(bytes: Buffer, start: number, end: number): boolean {
-    if (end - start < WINDOW || this.longest === 0) return false;
-    const { windows, windowPower } = this;
-    const base = this.dictionary.base;
-    let hash = this.dictionary.hash(bytes, start, start + WINDOW);
-    for (let at = start; ; at++) {
-      if (windows.mayHave(hash) && this.follow(bytes, at, end, hash)) return true;
-      if (at + WINDOW === end) return false;
-      const change = bytes[at + WINDOW]! + 1 - Math.imul(bytes[at]! + 1, windowPower);
-      hash = (Math.imul(hash, base) + change) | 0;
+    if (this.longest === 0) return false;
+    for (let at = start; (at = this.windows.next(bytes, at, end)) !== NOWHERE; at++) {
+      if (this.follow(bytes, at, end)) return true;
     }
+    return false;
   }
 
   /** Finds a short secret that is delimited on both sides, at or after `from`. */
@@ -107,9 +102,9 @@ export class Matcher {
     if (dictionary.has(id, SUBSTRING)) {
       if (length > LONGEST_KEPT) longLengths.add(length);
       else this.flagsByLength[length]! |= SUBSTRING;
-      this.longest = Math.max(this.longest, length);
+      this.longest = Math.max(this.longest, length > LONGEST_KEPT ? HEAD_BYTES : length);
       let hash = dictionary.extendHash(id, 0, 0, WINDOW);
-      this.windows.add(hash);
+      this.windows.add(dictionary.pageOf(id), dictionary.startOf(id));
       this.prefixes.add(hash);
       for (let to = 2 * WINDOW; to <= Math.min(length, HEAD_BYTES); to *= 2) {
         hash = dictionary.extendHash(id, hash, to / 2, to);
@@ -134,10 +129,11 @@ export class Matcher {
     return true;
   }
 
-  /** Finds the longest secret that begins at `start`, where the window has this `hash`. */
-  private follow(bytes: Buffer, start: number, end: number, hash: number): boolean {
+  /** Finds the longest secret that begins at `start`. */
+  private follow(bytes: Buffer, start: number, end: number): boolean {
     const { dictionary } = this;
-    const most = Math.min(end - start, this.longest, LONGEST_KEPT);
+    let hash = dictionary.hash(bytes, start, start + WINDOW);
+    const most = Math.min(end - start, this.longest);
     let found = false;
     let checkpoint = WINDOW;
     for (let length = WINDOW; ; length++) {
@@ -152,7 +148,7 @@ export class Matcher {
       if (length === most) break;
       hash = (Math.imul(hash, dictionary.base) + bytes[start + length]! + 1) | 0;
     }
-    return (most === LONGEST_KEPT && this.followFar(bytes, start, end)) || found;
+    return (most >= HEAD_BYTES && this.followFar(bytes, start, end)) || found;
   }
 
   /** Costs one step for each long length, so repetitive text cannot make it quadratic. */

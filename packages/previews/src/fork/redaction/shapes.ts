@@ -126,6 +126,16 @@ export const isNumeric = ({ kind }: Column): boolean =>
 export const isTextual = ({ kind }: Column): boolean =>
   kind === "text" || kind === "json" || kind === "binary" || kind === "any";
 
+export const isAddress = ({ type }: Column): boolean => /^(inet|cidr)$/i.test(type);
+
+const WITHOUT_TEXT =
+  /^(\w*range|interval|money|point|bit|(small|big)?int(eger)?|numeric|real|double|date|time(stamp)?)\b/i;
+
+/** Also arrays, XML and types that are not known here: a text handle may stand inside them. */
+export const takesText = (column: Column): boolean =>
+  isTextual(column) ||
+  (column.kind === "other" && !isAddress(column) && !WITHOUT_TEXT.test(column.type));
+
 export const isTextArray = ({ kind, type }: Column): boolean =>
   kind === "other" && /^(text|citext|varchar|character varying)\[\]$/i.test(type);
 
@@ -150,6 +160,6 @@ function typedShape(columns: readonly Column[]): Shape | undefined {
   if (allOf("timestamp")) return TIMESTAMP_SHAPE;
   if (allOf("date", "timestamp")) return DATE_SHAPE;
   if (allOf("time")) return TIME_SHAPE;
-  if (columns.every(({ type }) => /^(inet|cidr)$/i.test(type))) return ADDRESS_SHAPE;
+  if (columns.every(isAddress)) return ADDRESS_SHAPE;
   return undefined;
 }

@@ -6,7 +6,7 @@ import { BACKSLASH, looksLikeJson } from "./json.js";
 import { foldsReferences } from "./key-survey.js";
 import type { ColumnPlan } from "./plan.js";
 import type { Rewriter } from "./rewriter.js";
-import { isNumeric, isTextArray, isTextual, TEXT_SHAPE } from "./shapes.js";
+import { isAddress, isNumeric, isTextArray, isTextual, takesText, TEXT_SHAPE } from "./shapes.js";
 import type { CellTransform } from "./types.js";
 import { CHANGED_KEY, SUBSTRING_LENGTH, type Values } from "./values.js";
 
@@ -65,26 +65,26 @@ export class Transforms {
     if (values.secretsAdded === 0 && !plan.hasRedactedMembers) return undefined;
     const maySpellSecret = columns.some(
       (column) =>
-        isTextual(column) ||
+        takesText(column) ||
         column.flexible ||
-        column.kind === "other" ||
+        isAddress(column) ||
         (column.kind === "uuid" && values.mayHoldUuids),
     );
     if (!maySpellSecret) return undefined;
-    const isTyped = columns.some((column) => !isTextual(column) && column.kind !== "other");
-    return isTyped ? this.searchTyped(plan) : this.searchText(plan);
+    return columns.every(takesText) ? this.searchText(plan) : this.searchTyped(plan);
   }
 
   private searchTyped(plan: ColumnPlan): Transform {
     const { family } = plan;
     const toHandle = this.toHandle(plan);
     const searchText = this.searchText(plan);
+    const holdsAddresses = isAddress(plan.column);
     const isLinkedToText = family.columns.some(isTextual);
     return (cell) => {
       if (cell instanceof Uint8Array) return searchText(cell);
       if (typeof cell !== "string" && !isLinkedToText) return cell;
       const spelling = family.spellingOf(cell);
-      if (!TYPED_VALUE.test(spelling)) return searchText(cell);
+      if (!holdsAddresses && !TYPED_VALUE.test(spelling)) return searchText(cell);
       const holdsSecret =
         this.holdsSubstring(spelling) ||
         (family.ignoresCase && this.holdsSubstring(family.fold(spelling)));

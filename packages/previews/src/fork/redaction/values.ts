@@ -42,9 +42,13 @@ export class Values {
   addSecret(value: string | Uint8Array): void {
     const core = typeof value === "string" ? value.trim() : value;
     if (core.length === 0) return;
+    const flag = core.length < SUBSTRING_LENGTH ? SEGMENT : SUBSTRING;
     // Copies are made without the padding; digests, often with it.
-    if (core !== value) this.add(value, core.length < SUBSTRING_LENGTH ? SEGMENT : SUBSTRING);
-    this.add(core, core.length < SUBSTRING_LENGTH ? SEGMENT : SUBSTRING);
+    if (core !== value) this.add(value, flag);
+    this.add(core, flag);
+    // Programs keep and hash e-mail addresses in lower case.
+    const lower = typeof core === "string" && core.includes("@") ? core.toLowerCase() : core;
+    if (lower !== core) this.add(lower, flag);
     this.secretsAdded++;
     this.mayHoldUuids ||= core.length === UUID_LENGTH;
   }

@@ -21,8 +21,9 @@ export class FolderCollection implements Collection {
     const folder = new FolderCollection(path);
     const others = await folder.list("");
     folder.files.sort();
-    if (others > 0)
+    if (others > 0) {
       folder.warnings.push(`Left out, as links or not ${EXTENSION} files: ${others}.`);
+    }
     return folder;
   }
 
