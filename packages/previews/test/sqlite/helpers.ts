@@ -7,10 +7,9 @@ import { tempDir } from "../../../../test-support/files.js";
 import { sqliteDriver } from "../../src/yards/sqlite/driver.js";
 import type { ForkRequest } from "../../src/yards/types.js";
 
-/** The driver frees a file only once its statements are collected, so scripts use none. */
 export function createSource(sql: string, name = "source.db") {
   const path = join(tempDir(), name);
-  const database = new DatabaseSync(path, { enableForeignKeyConstraints: false });
+  const database = new DatabaseSync(path, { enableForeignKeyConstraints: false, defensive: false });
   database.exec(`PRAGMA synchronous = OFF; ${sql}`);
   database.close();
   return path;
