@@ -70,9 +70,9 @@ export async function build(
   seen: PullState,
 ): Promise<Opened | undefined> {
   const yardId = newId("yard");
-  const { driver, address } = opening.source;
+  const { id: sourceYardId, driver, address } = opening.source;
   const target = driver.chooseTarget(address, { id: yardId, directory: env.forksDir });
-  const fork = storedFork(env, opening.place, yardId, target);
+  const fork = storedFork(env, { ...opening.place, yardId, sourceYardId }, target);
   await using lease = await tryLease(leaseOn(env, yardId));
   if (!lease) return undefined;
   const attempt: Attempt = { ...opening, fork, target, lease };
@@ -142,7 +142,7 @@ async function conclude(
     const { pull, live, checks } = await readPull(env.store, place);
     if (signal.aborted) throw abortError(signal);
     if (!pull.builds.includes(fork.yardId)) {
-      throw lease.isHeld() ? previewClosed(place.key) : leaseLost(place);
+      throw (await isStillHeld(lease)) ? previewClosed(place.key) : leaseLost(place);
     }
     const done = writePull(place, withoutBuild(pull, fork.yardId));
     if (live) {
@@ -169,7 +169,6 @@ function newPreview(attempt: Attempt, { tables, warnings }: BuiltFork, now: numb
     id: newId("prev"),
     repo,
     number,
-    sourceYardId: attempt.source.id,
     redacted: redact,
     sampleRate,
     createdAt: now,
@@ -190,6 +189,12 @@ async function discardUnlessLive(env: Environment, attempt: Attempt): Promise<vo
     await env.vault.commit([], intentWrites(attempt));
   }
   await tearDown(env, fork, target);
+}
+
+/** By the store, since the clock of a machine that was suspended may have stood still. */
+async function isStillHeld(lease: StoreLease): Promise<boolean> {
+  await lease.commit([], []).catch(() => undefined);
+  return lease.isHeld();
 }
 
 function leaseLost({ key }: Place): HoldfastError {

@@ -6,7 +6,7 @@ import { acquireLease, type LeaseRequest, tryLease } from "@holdfast/registry-co
 import type { ForkTarget } from "../yards/types.js";
 import type { Environment } from "./environment.js";
 import { withoutSecrets } from "./errors.js";
-import { keys, type Place } from "./keys.js";
+import { keys } from "./keys.js";
 import {
   asJson,
   type ForkSecrets,
@@ -15,6 +15,7 @@ import {
   withoutBuild,
   writePull,
 } from "./records.js";
+import { configuredSource } from "./sources.js";
 
 const LEASE_MS = 60_000;
 
@@ -26,12 +27,11 @@ export function leaseOn({ store, registry }: Environment, yardId: string): Lease
 
 export function storedFork(
   env: Environment,
-  place: Place,
-  yardId: string,
+  owner: Omit<StoredFork, "kind" | "name" | "sealed">,
   { kind, name, secret }: ForkTarget,
 ): StoredFork {
   const stored = kind === "postgres" ? name : relative(env.forksDir, name);
-  return { ...place, yardId, kind, name: stored, sealed: secret !== undefined };
+  return { ...owner, kind, name: stored, sealed: secret !== undefined };
 }
 
 export function placeOfFork(env: Environment, { kind, name }: StoredFork): string {
@@ -66,11 +66,31 @@ export async function removeIfUnowned(
     if (!(await disown(env, fork))) return { removed: false };
     const { secret } = await secretsOf(env, fork);
     const target = { kind: fork.kind, name: placeOfFork(env, fork), ...(secret && { secret }) };
-    await tearDown(env, fork, target);
+    await tearDown(env, fork, target).catch(async (error: unknown) => {
+      const renewed = await withPresentPassword(env, fork, target);
+      if (!renewed) throw error;
+      await tearDown(env, fork, renewed);
+    });
     return { removed: true };
   } catch (error) {
     return { failure: reportLeftover(env, fork, error) };
   }
+}
+
+/** Only for the same server: on another, teardown would find no fork and so forget it. */
+async function withPresentPassword(
+  env: Environment,
+  fork: StoredFork,
+  target: ForkTarget,
+): Promise<ForkTarget | undefined> {
+  if (!target.secret) return undefined;
+  const source = await configuredSource(env, fork.workspace, fork.sourceYardId);
+  if (source?.address.kind !== fork.kind) return undefined;
+  const { driver, address } = source;
+  const { secret } = driver.chooseTarget(address, { id: fork.yardId, directory: env.forksDir });
+  if (!secret || secret === target.secret) return undefined;
+  const isSameServer = driver.describe(secret) === driver.describe(target.secret);
+  return isSameServer ? { ...target, secret } : undefined;
 }
 
 /** Takes the fork off the builds that may go live. Gives `false` unless it is unowned. */

@@ -75,9 +75,8 @@ export function closedKeysOf(input: unknown): Set<string> {
 
 export function eventOf(at: number | undefined, closed: boolean): PullEvent | undefined {
   if (at === undefined) return undefined;
-  if (!Number.isFinite(at))
-    throw invalidInput("eventAt", "eventAt must be a time in milliseconds.");
-  return { at, closed };
+  if (Number.isFinite(at)) return { at, closed };
+  throw invalidInput("eventAt", "eventAt must be a time in milliseconds.");
 }
 
 export function quoted(text: string): string {

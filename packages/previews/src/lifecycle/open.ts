@@ -54,7 +54,7 @@ async function refreshOrBuild(env: Environment, turns: Turns, opening: Opening):
     if (isStale(event, seen.pull)) throw eventStale(place.key);
 
     // A plain refresh must work while the source is down.
-    if (!isSourceChecked && seen.live?.sourceYardId !== source.id) {
+    if (!isSourceChecked && seen.live?.fork.sourceYardId !== source.id) {
       if (await isEphemeral(env, source)) throw ephemeralSource();
       isSourceChecked = true;
     } else if (seen.live) {
@@ -83,7 +83,7 @@ function differences({ input, source }: Opening, live: LivePreview): string[] {
   const asSet = (names: readonly string[]): string =>
     JSON.stringify([...new Set(names.map((name) => name.toLowerCase()))].sort());
   const kept = [
-    source.id !== live.sourceYardId && `source ${live.sourceYardId}`,
+    source.id !== live.fork.sourceYardId && `source ${live.fork.sourceYardId}`,
     input.sampleRate !== live.sampleRate && `sample rate ${live.sampleRate}`,
     asSet(input.redact) !== asSet(live.redacted) && `redaction of ${live.redacted.join(", ")}`,
   ].filter((it) => it !== false);

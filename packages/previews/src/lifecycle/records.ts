@@ -9,6 +9,7 @@ const PAGE_SIZE = 200;
 /** All that teardown needs, so that it works when the source has left the config. */
 export interface StoredFork extends Place {
   readonly yardId: string;
+  readonly sourceYardId: string;
   readonly kind: YardKind;
   /** A database's name, or a path from the forks' directory, which may therefore be moved. */
   readonly name: string;
@@ -25,7 +26,6 @@ export interface StoredPreview {
   readonly id: string;
   readonly repo: string;
   readonly number: number;
-  readonly sourceYardId: string;
   readonly redacted: readonly string[];
   readonly sampleRate: number;
   readonly createdAt: number;

@@ -8,14 +8,14 @@ import { type LivePreview, type ReapedPreview, valuesUnder } from "./records.js"
 const iso = (time: number): string => new Date(time).toISOString();
 
 export function viewOf(preview: LivePreview | ReapedPreview, now: number): Preview {
-  const { id, repo, number, sourceYardId, sampleRate, expiresAt, fork } = preview;
+  const { id, repo, number, sampleRate, expiresAt, fork } = preview;
   const live: Preview = {
     id,
     key: fork.key,
     repo,
     number,
     yardId: fork.yardId,
-    sourceYardId,
+    sourceYardId: fork.sourceYardId,
     state: "live",
     createdAt: iso(preview.createdAt),
     expiresAt: iso(expiresAt),
