@@ -41,11 +41,13 @@ export async function readDatabaseFacts(session: Session): Promise<DatabaseFacts
     settings: string[] | null;
     hasLargeObjects: boolean;
     extensionTables: string[];
+    hasOwnSchema: boolean;
   }>(
     "read the source's settings",
     `SELECT to_jsonb(d) || jsonb_build_object('encoding', pg_encoding_to_char(encoding)) AS locale,
        (SELECT setconfig FROM pg_db_role_setting
         WHERE setdatabase = d.oid AND setrole = 0) AS settings,
+       EXISTS (SELECT FROM pg_namespace WHERE nspname = current_user) AS "hasOwnSchema",
        EXISTS (SELECT FROM pg_largeobject_metadata) AS "hasLargeObjects",
        ARRAY(SELECT unnest(extconfig)::regclass::text FROM pg_extension) AS "extensionTables"
      FROM pg_database d WHERE datname = current_database()`,
@@ -58,6 +60,10 @@ export async function readDatabaseFacts(session: Session): Promise<DatabaseFacts
     if (CARRIED_SETTINGS.test(name)) settings[name] = setting.slice(name.length + 1);
     else others.push(name);
   }
+  // The fork's login has another name, so `$user` would no longer find the source's schema.
+  const path = settings.search_path ?? session.searchPath;
+  const user = facts!.hasOwnSchema ? quote(session.address.user) : '"$user"';
+  settings.search_path = path.replace('"$user"', () => user);
   const warnings = [
     others.length > 0 && `These settings of the database are not copied: ${listed(others)}.`,
     hasLargeObjects && "Large objects are not copied, since they cannot be sampled or redacted.",

@@ -1,6 +1,12 @@
 import { planFork, runFork } from "../../fork/run.js";
 import type { BuiltFork, ForkReport, ForkRequest, YardAddress } from "../types.js";
-import { checkRights, createFork, openForkSession, publishFork } from "./fork-database.js";
+import {
+  checkRights,
+  createFork,
+  FORK_MARK,
+  openForkSession,
+  publishFork,
+} from "./fork-database.js";
 import { checkIsolation, shareLogins } from "./isolation.js";
 import { Session } from "./session.js";
 import { readSource, type Source } from "./source.js";
@@ -13,6 +19,28 @@ interface Prepared {
   readonly admin: Session;
   /** Add to these whatever must be closed at the end. */
   readonly sessions: Session[];
+}
+
+/**
+ * Knows a fork that was renamed, too. The lifecycle asks before it stores its intent, so both logins
+ * are tried here: an intent with a mistyped URL could never be torn down.
+ */
+export async function isMarkedAsFork(yard: YardAddress): Promise<boolean> {
+  const reader = await openSource(yard, "holdfast");
+  try {
+    if (yard.forkServer !== undefined) {
+      await (await openForkSession(parseAddress(yard.forkServer), "holdfast")).close();
+    }
+    const marked = await reader.query(
+      "read the source's owner",
+      `SELECT FROM pg_database
+       WHERE datname = current_database() AND shobj_description(datdba, 'pg_authid') = $1`,
+      [FORK_MARK],
+    );
+    return marked.length > 0;
+  } finally {
+    await reader.close();
+  }
 }
 
 export function plan(yard: YardAddress, request: ForkRequest): Promise<ForkReport> {
@@ -41,8 +69,7 @@ async function withSource<Report extends ForkReport>(
   applicationName: string,
   use: (prepared: Prepared) => Promise<Report>,
 ): Promise<Report> {
-  const options = { label: "the source", code: "SOURCE_UNREADABLE", applicationName, signal };
-  const reader = await Session.open(parseAddress(yard.location), options);
+  const reader = await openSource(yard, applicationName, signal);
   const sessions = [reader];
   try {
     const forkServer = parseAddress(yard.forkServer ?? yard.location);
@@ -57,4 +84,13 @@ async function withSource<Report extends ForkReport>(
   } finally {
     await Promise.all(sessions.map((session) => session.close()));
   }
+}
+
+function openSource(
+  yard: YardAddress,
+  applicationName: string,
+  signal?: AbortSignal,
+): Promise<Session> {
+  const options = { label: "the source", code: "SOURCE_UNREADABLE", applicationName, signal };
+  return Session.open(parseAddress(yard.location), options);
 }

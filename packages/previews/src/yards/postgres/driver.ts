@@ -15,9 +15,11 @@ export const postgresDriver: YardDriver = {
     }
   },
 
-  async isFork({ location }) {
-    const { database, user } = parseAddress(location);
-    return (database || user).startsWith(FORK_PREFIX);
+  async isFork(source) {
+    const { database, user } = parseAddress(source.location);
+    if ((database || user).startsWith(FORK_PREFIX)) return true;
+    const { isMarkedAsFork } = await import("./build.js");
+    return isMarkedAsFork(source);
   },
 
   chooseTarget(source, { id }) {

@@ -63,7 +63,7 @@ function safeReason(error: DatabaseError, state: string): string {
   const names = (["constraint", "table", "column", "dataType"] as const)
     .filter((field) => error[field] !== undefined)
     .map((field) => `${field === "dataType" ? "type" : field} "${error[field]}"`);
-  const problem = CONSTRAINT_PROBLEMS[state] ?? "the server refused a value";
+  const problem = CONSTRAINT_PROBLEMS[state] ?? "the server's log has the reason";
   return `${problem} (${[...names, `SQLSTATE ${state}`].join(", ")})`;
 }
 

@@ -68,7 +68,7 @@ export async function createFork(admin: Session, name: string, locale: Locale): 
   );
   // Other parameters, such as a client certificate, belong to the login that was configured.
   const shared = Object.entries(admin.address.parameters).filter(([parameter]) =>
-    ["ssl", "sslmode", "sslrootcert"].includes(parameter),
+    ["sslmode", "sslrootcert"].includes(parameter),
   );
   const parameters = Object.fromEntries(shared);
   return { ...admin.address, user: name, password, database: name, parameters };

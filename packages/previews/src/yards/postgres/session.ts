@@ -55,9 +55,9 @@ export class Session {
 
   private constructor(address: Address, sslmode: string, options: SessionOptions) {
     const { host, port, user, password, database, parameters } = address;
-    const { sslcert = "", sslkey = "", sslrootcert = "", ssl } = parameters;
+    const { sslcert = "", sslkey = "", sslrootcert = "" } = parameters;
     const tls = new URLSearchParams({
-      sslmode: ssl === "true" && sslmode === "prefer" ? "verify-full" : sslmode,
+      sslmode,
       sslcert,
       sslkey,
       sslrootcert: sslrootcert === "system" ? "" : sslrootcert,
@@ -91,7 +91,7 @@ export class Session {
     try {
       return await Session.connect(address, sslmode, options).catch((error: unknown) => {
         // `pg` does not fall back by itself, as `psql` does.
-        const mayFallBack = /^(prefer|allow)$/.test(sslmode) && !address.parameters.ssl;
+        const mayFallBack = /^(prefer|allow)$/.test(sslmode);
         if (!mayFallBack || !messageOf(error).includes("does not support SSL")) throw error;
         return Session.connect(address, "disable", options);
       });

@@ -44,7 +44,8 @@ async function dropWith(admin: Session, name: string): Promise<void> {
     [name, FORK_MARK],
   );
   if (!login) return;
-  await admin.query(doing, `ALTER ROLE ${id} NOLOGIN`);
+  // Before PostgreSQL 15, a login can take away our membership of it.
+  await admin.query(doing, `ALTER ROLE ${id} NOLOGIN; GRANT ${id} TO CURRENT_USER`);
   await endSessions(admin, name, "usename = $1");
 
   const [database] = await admin.query<{ isTemplate: boolean }>(
@@ -53,7 +54,11 @@ async function dropWith(admin: Session, name: string): Promise<void> {
     [name, login.oid],
   );
   if (database?.isTemplate) await admin.query(doing, `ALTER DATABASE ${id} IS_TEMPLATE false`);
-  if (database) await admin.query(doing, `DROP DATABASE IF EXISTS ${id} WITH (FORCE)`);
+  if (database) {
+    const drop = `DROP DATABASE IF EXISTS ${id}`;
+    // FORCE may be denied over an autovacuum worker, which a plain DROP stops by itself.
+    await admin.query(doing, `${drop} WITH (FORCE)`).catch(() => admin.query(doing, drop));
+  }
 
   // Any login can make a large object wherever it may connect, which would keep it from going.
   const elsewhere = await admin.query<{ datname: string }>(

@@ -52,7 +52,10 @@ function tryParse(url: string): Address | undefined {
 }
 
 function addressOf(all: Record<string, string>): Address | undefined {
-  const { host = "", port = "", user = "", password = "", dbname = "", ...parameters } = all;
+  const { host = "", port = "", user = "", password = "", dbname = "", ssl, ...parameters } = all;
+  // The spellings of `pg` and of JDBC.
+  if (ssl === "true") parameters.sslmode ??= "require";
+  if (parameters.sslmode === "no-verify") parameters.sslmode = "require";
   if (!/^\d*$/.test(port) || Number(port) > 65_535) return undefined;
   return { host, port, user, password, database: dbname, parameters };
 }

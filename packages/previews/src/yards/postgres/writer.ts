@@ -15,6 +15,19 @@ import type { Source } from "./source.js";
 const NOT_PERMITTED = "42501";
 const NAME_OR_RIGHTS_PROBLEM = /^42/;
 
+/** Materialised views, indexes on expressions and extended statistics come after the load. */
+const HAS_DERIVED_STATISTICS = `relkind = 'm' AND relispopulated
+  OR EXISTS (SELECT FROM pg_index WHERE indrelid = c.oid AND indexprs IS NOT NULL)
+  OR EXISTS (SELECT FROM pg_statistic_ext WHERE stxrelid = c.oid)`;
+
+/** An extension's SECURITY DEFINER functions would run with its installer's rights. */
+const CLOSE_DEFINER_FUNCTIONS = `
+  DO $$ DECLARE routine regprocedure; BEGIN
+    FOR routine IN SELECT oid FROM pg_proc WHERE prosecdef LOOP
+      EXECUTE format('REVOKE ALL ON ROUTINE %s FROM PUBLIC', routine);
+    END LOOP;
+  END $$`;
+
 /** Builds the fork through `fork`, a session of the fork's own login. */
 export class PostgresWriter implements ForkWriter {
   private readonly source: Source;
@@ -32,7 +45,7 @@ export class PostgresWriter implements ForkWriter {
     await fork.set({ check_function_bodies: "off", synchronous_commit: "off" });
     for (const entry of source.preData) await this.create(entry);
     // Functions in checks, indexes and views may name things without their schema.
-    await fork.set({ search_path: source.snapshot.session.searchPath });
+    await fork.set({ search_path: source.settings.search_path! });
   }
 
   copy(copy: TableCopy): Promise<void> {
@@ -45,7 +58,7 @@ export class PostgresWriter implements ForkWriter {
     await source.snapshot.session.close();
     for (const sql of source.searchVectorStatements) await fork.query("fill search columns", sql);
     // Before the foreign keys and views, whose plans depend on it.
-    await fork.query("gather statistics", "ANALYZE");
+    await this.analyze("relkind IN ('r', 'p') AND NOT relispartition");
 
     // Enabled last, since forced policies would hide rows from the checks and the views.
     const hidesRows = ({ type }: DumpEntry): boolean => type === "ROW SECURITY";
@@ -55,7 +68,7 @@ export class PostgresWriter implements ForkWriter {
       const child = source.snapshot.catalog.tables.get(table.name)!;
       for (const foreignKey of table.foreignKeys) await this.check(child, foreignKey);
     }
-    await this.analyzeDerived();
+    await this.analyze(HAS_DERIVED_STATISTICS);
     for (const entry of source.postData.filter(hidesRows)) await this.create(entry);
     await this.copySettings();
   }
@@ -105,15 +118,12 @@ export class PostgresWriter implements ForkWriter {
     throw new HoldfastError("CONSTRAINT_NOT_MET", `A row of the fork breaks ${subject}.`);
   }
 
-  /** Materialised views and indexes on expressions have statistics of their own. */
-  private async analyzeDerived(): Promise<void> {
+  private async analyze(condition: string): Promise<void> {
     const doing = "gather statistics";
     const relations = await this.fork.query<{ name: string }>(
       doing,
       `SELECT c.oid::regclass::text AS name FROM pg_class c
-       WHERE pg_get_userbyid(relowner) = current_user AND (relkind = 'm' AND relispopulated
-         OR EXISTS (SELECT FROM pg_index WHERE indrelid = c.oid AND indexprs IS NOT NULL)
-         OR EXISTS (SELECT FROM pg_statistic_ext WHERE stxrelid = c.oid))`,
+       WHERE pg_get_userbyid(relowner) = current_user AND (${condition})`,
     );
     for (const { name } of relations) await this.fork.query(doing, `ANALYZE ${name}`);
   }
@@ -127,11 +137,3 @@ export class PostgresWriter implements ForkWriter {
     }
   }
 }
-
-/** An extension's SECURITY DEFINER functions would run with its installer's rights. */
-const CLOSE_DEFINER_FUNCTIONS = `
-  DO $$ DECLARE routine regprocedure; BEGIN
-    FOR routine IN SELECT oid FROM pg_proc WHERE prosecdef LOOP
-      EXECUTE format('REVOKE ALL ON ROUTINE %s FROM PUBLIC', routine);
-    END LOOP;
-  END $$`;
