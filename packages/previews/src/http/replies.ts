@@ -25,6 +25,8 @@ const STATUS: ReadonlyMap<string, number> = new Map([
   ["OBJECT_NOT_CARRIED", 422],
   ["CONSTRAINT_NOT_MET", 422],
   ["REDACTION_IMPOSSIBLE", 422],
+  ["RIGHTS_MISSING", 422],
+  ["FORK_NOT_ISOLATED", 422],
   ["AUTH_RATE_LIMITED", 429],
   ["SOURCE_UNREADABLE", 502],
   ["DISK_FULL", 507],
