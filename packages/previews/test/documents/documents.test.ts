@@ -6,6 +6,7 @@ import { beforeEach, expect, test } from "vitest";
 
 import { tempDir } from "../../../../test-support/files.js";
 import { documentsDriver as driver } from "../../src/yards/documents/driver.js";
+import { ItemSplitter } from "../../src/yards/documents/splitters.js";
 import type { ForkRequest } from "../../src/yards/types.js";
 
 let root: string;
@@ -152,6 +153,7 @@ test.each([
   ["a.json", `[1,,"${DID}"]`, /not valid JSON/],
   ["a.json", `{"a":"${DID}"`, /ends in the middle/],
   ["a.json", `{}\n{"a":"${DID}"}`, /Line 2 .* name it \.jsonl/],
+  ["a.json", `{"${DID}"}`, /line 1 of .* is not valid JSON/],
   ["a.json", "", /is empty/],
   ["a.json", Buffer.from("\ufeff{}", "utf16le"), /is UTF-16/],
   ["a.jsonl", Buffer.from('"é"', "latin1"), /line 1 .* is not UTF-8/],
@@ -162,6 +164,18 @@ test.each([
   expect(error).toMatchObject({ code: "SOURCE_CORRUPT", message: expect.stringMatching(message) });
   expect(`${error.message} ${error.cause}`).not.toContain("did:");
   expect(fs.readdirSync(forks)).toEqual([]);
+});
+
+test("documents are cut at the same places wherever a chunk ends", () => {
+  const items = ['"a\\\\"', '{"b\\"]":[1,{}]}', '""', "2"];
+  const bytes = Buffer.from(`[ ${items.join(" ,\n")}]`);
+  for (let at = 1; at < bytes.length; at++) {
+    const splitter = new ItemSplitter("a.json");
+    const chunks = [bytes.subarray(0, at), bytes.subarray(at), undefined];
+    const entries = chunks.flatMap((chunk) => splitter.take(chunk));
+    expect(entries.map(({ json }) => String(json))).toEqual(items);
+    expect(entries.map(({ place }) => place)).toEqual([1, 2, 3, 4]);
+  }
 });
 
 test("a missing source fails by name", async () => {

@@ -56,6 +56,12 @@ test("PV-37 an unmatched default only warns, and so do fields that look personal
   expect((await redact([people()], ["email"])).warnings.join()).not.toContain("Email");
 });
 
+test("PV-37 a bare name looks personal only in a table of people", async () => {
+  const tables = ["customers", "products"].map((name) => table(name, [{ name: "a", b: "b" }]));
+  const { warnings } = await redact(tables, ["b"]);
+  expect(warnings).toEqual(["Not redacted, but may be personal: customers.name."]);
+});
+
 test("PV-43 a redacted value that is a member's name is in no suggestion or warning", async () => {
   const source = table("t", [{ name: "Emily Street", votes: '{"Emily Street":1}' }]);
   expect((await redact([source], ["name"])).warnings).toEqual([]);

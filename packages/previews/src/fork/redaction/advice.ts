@@ -15,6 +15,10 @@ const PERSONAL = new RegExp(
   ].join("|")})( |$)`,
 );
 
+/** In these tables, a column called just `name` is a person's. */
+const PEOPLE =
+  /(^|[._ ])((customer|user|person|employee|contact|member|patient|student|client)s?|people|staff)$/i;
+
 function looksPersonal(name: string): boolean {
   const words = name.replace(/([a-z])([A-Z])/g, "$1 $2").toLowerCase();
   return PERSONAL.test(words.replace(/[^a-z]+/g, " "));
@@ -72,7 +76,10 @@ function personalWarnings(
   const columns = plans
     .filter(({ action, table }) => action === "search" && !excluded.has(foldName(table.name)))
     .filter(({ column, family }) => column.kind !== "boolean" && family.roots.includes(column))
-    .filter(({ column }) => looksPersonal(column.name))
+    .filter(
+      ({ table, column }) =>
+        looksPersonal(column.name) || (foldName(column.name) === "name" && PEOPLE.test(table.name)),
+    )
     .map(({ label }) => label);
   const members = memberNames
     .filter((name) => looksPersonal(name) && !fields.wants(name))

@@ -18,10 +18,14 @@ export const changed = (path: string): HoldfastError =>
   });
 
 /** The parser's own message quotes the text, so it is dropped. */
-export function parseDocument(json: Buffer, where: () => string): unknown {
+export function parseDocument(
+  json: Buffer,
+  where: () => string,
+  reshape: (text: string) => string = String,
+): unknown {
   if (!isUtf8(json)) throw corrupt(where(), "is not UTF-8", "Save it as UTF-8.");
   try {
-    return JSON.parse(json.toString());
+    return JSON.parse(reshape(json.toString()));
   } catch {
     throw corrupt(where(), "is not valid JSON");
   }

@@ -18,6 +18,11 @@ const LAYOUTS = {
   object: { head: "{", first: "\n  ", between: ",\n  ", last: "\n", tail: "}\n" },
 };
 
+const MEMBER_NAME = /^\{("[^"\\]*(?:\\.[^"\\]*)*")\s*:/;
+
+/** `{"key":document}` as `["key",document]`. What is no member is left unbalanced. */
+const asPair = (member: string): string => `${member.slice(0, -1).replace(MEMBER_NAME, "[$1,")}]`;
+
 /** One file. It stays open, so a file that is replaced meanwhile is read as it was. */
 export class FileCollection implements Collection {
   readonly warnings: readonly string[] = [];
@@ -49,9 +54,14 @@ export class FileCollection implements Collection {
   }
 
   keyOf({ json, place }: Entry): DocumentKey | undefined {
-    const document = parseDocument(json, () => atLine(this.path, place));
+    const where = (): string => atLine(this.path, place);
+    if (this.form === "object") {
+      // As a pair, since an object with a new name each time is several times slower to parse.
+      const [key] = parseDocument(json, where, asPair) as [string];
+      return { text: key };
+    }
+    const document = parseDocument(json, where);
     if (!isPlainObject(document)) return undefined;
-    if (this.form === "object") return { text: Object.keys(document)[0]! };
     for (const member of KEY_MEMBERS) {
       const held = document[member];
       // As MongoDB exports an id.

@@ -93,8 +93,7 @@ export class ItemSplitter extends Splitter {
     for (let at = 0; at < chunk.length; at++) {
       const byte = chunk[at]!;
       if (this.inString) {
-        this.inString = this.escaping || byte !== QUOTE;
-        this.escaping = !this.escaping && byte === BACKSLASH;
+        at = this.skipString(chunk, at);
       } else if (byte === NEWLINE) {
         this.line++;
       } else if (this.state !== "within") {
@@ -112,6 +111,15 @@ export class ItemSplitter extends Splitter {
   protected finish(): void {
     if (this.state === "before") throw corrupt(this.path, "is empty");
     if (this.state === "within") throw corrupt(this.path, "ends in the middle of its JSON");
+  }
+
+  /** Returns the place of the closing quote, or the chunk's end. */
+  private skipString(chunk: Buffer, at: number): number {
+    if (this.escaping) at++;
+    while (at < chunk.length && chunk[at] !== QUOTE) at += chunk[at] === BACKSLASH ? 2 : 1;
+    this.inString = at >= chunk.length;
+    this.escaping = at > chunk.length;
+    return at;
   }
 
   private begin(byte: number): void {
