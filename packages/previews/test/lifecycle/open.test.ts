@@ -1,4 +1,4 @@
-import { renameSync, symlinkSync } from "node:fs";
+import { readFileSync, renameSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { CONFIG, failure, HOUR, OPEN, previewHost, PULL, rowsOf } from "./support.js";
@@ -34,6 +34,15 @@ test("PV-3 PV-4 by default a quarter is sampled, without participantDids", async
   expect(rows.length).toBeGreaterThan(70);
   expect(rows.length).toBeLessThan(130);
   expect(rows.filter((row) => row.participantDids !== null || row.email === null)).toEqual([]);
+});
+
+test("PV-35 the named field never reaches the fork's file, and the others do", async () => {
+  const { previews } = await previewHost();
+  const bytes = readFileSync((await previews.open({ ...OPEN, sampleRate: 1 })).location);
+  expect([bytes.includes("did:key:"), bytes.includes("person7@example.com")]).toEqual([
+    false,
+    true,
+  ]);
 });
 
 test("PV-5 PV-6 a fork is an ephemeral Yard, and only an ordinary one is promoted", async () => {
