@@ -128,6 +128,18 @@ test.for([
   expect(everything).not.toContain("Trondheim");
 });
 
+test("PV-40 a unique index that the fork's rows break is named, without the key", async () => {
+  const source = await createSource(`
+    CREATE TABLE users (email text, city text, size int GENERATED ALWAYS AS (length(email)) STORED);
+    CREATE UNIQUE INDEX one_per_city ON users (city) WHERE size IS NULL;
+    INSERT INTO users VALUES ('ann@mail.example', 'Trondheim'), ('zoe@mail.example', 'Trondheim')`);
+  const { code, everything } = await failure(source.url, { redact: ["email"] });
+
+  expect(code).toBe("CONSTRAINT_NOT_MET");
+  expect(everything).toContain("one_per_city");
+  expect(everything).not.toContain("Trondheim");
+});
+
 test("a server that goes away during the copy fails the fork, which can be tried again", async () => {
   const source = await createSource("CREATE TABLE t AS SELECT generate_series(1, 300000) AS id");
   let halted: Promise<void> | undefined;

@@ -54,7 +54,9 @@ export function build(yard: YardAddress, request: ForkRequest, name: string): Pr
       const address = await createFork(admin, name, source.locale);
       fork = await openForkSession(address, name, request.signal);
       sessions.push(fork);
-      const writer = new PostgresWriter(source, { fork, admin });
+      const indexer = await openForkSession(address, name, request.signal);
+      sessions.push(indexer);
+      const writer = new PostgresWriter(source, { fork, indexer, admin });
       await writer.begin();
       return writer;
     });

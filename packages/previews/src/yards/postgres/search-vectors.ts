@@ -23,15 +23,17 @@ const BUILT_IN_TRIGGERS = `
 export async function planSearchVectors(
   source: Session,
   catalog: Catalog,
-): Promise<{ statements: string[]; warnings: string[] }> {
+): Promise<{ statements: Map<string, string[]>; warnings: string[] }> {
   const triggers = await source.query<TriggerRow>("read the source's triggers", BUILT_IN_TRIGGERS);
-  const statements: string[] = [];
+  const statements = new Map<string, string[]>();
   const warnings: string[] = [];
   for (const table of catalog.tables.values()) {
+    const refills: string[] = [];
+    statements.set(table.table.name, refills);
     for (const column of table.columns.values()) {
       if (!isSearchVector(column) || column.generated) continue;
       const statement = refill(table, column.name, triggers);
-      if (statement) statements.push(statement);
+      if (statement) refills.push(statement);
       else {
         warnings.push(
           `The search column "${table.table.name}.${column.name}" is empty in the fork, since it ` +

@@ -14,7 +14,8 @@ const DEFAULT_LOCK_WAIT_SECONDS = 10;
 export interface Source extends DatabaseFacts, Dump {
   readonly snapshot: PostgresSnapshot;
   readonly sequences: readonly SequencePosition[];
-  readonly searchVectorStatements: readonly string[];
+  /** By table. */
+  readonly searchVectorStatements: ReadonlyMap<string, readonly string[]>;
 }
 
 export async function readSource(session: Session, yard: YardAddress): Promise<Source> {

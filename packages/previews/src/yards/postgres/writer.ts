@@ -1,11 +1,10 @@
-import { HoldfastError } from "@holdfast/registry-core";
 import type { ForkWriter, TableCopy } from "../../fork/driver.js";
-import type { ForeignKey, Schema } from "../../fork/schema.js";
+import type { Schema } from "../../fork/schema.js";
 import { describeEntry, OMIT_REMEDY } from "./blueprint.js";
 import type { SourceTable } from "./catalog.js";
 import { stateOf } from "./errors.js";
 import { openForkSession } from "./fork-database.js";
-import { linkExpressions } from "./keys.js";
+import { checkLinks } from "./link-check.js";
 import { loadRows } from "./load-rows.js";
 import type { DumpEntry } from "./pg-dump.js";
 import { resumeSequence } from "./sequences.js";
@@ -15,9 +14,9 @@ import type { Source } from "./source.js";
 const NOT_PERMITTED = "42501";
 const NAME_OR_RIGHTS_PROBLEM = /^42/;
 
-/** Materialised views, indexes on expressions and extended statistics come after the load. */
-const HAS_DERIVED_STATISTICS = `relkind = 'm' AND relispopulated
-  OR EXISTS (SELECT FROM pg_index WHERE indrelid = c.oid AND indexprs IS NOT NULL)
+/** These depend on other tables, or on objects that are made after a table's own ANALYZE. */
+const HAS_LATE_STATISTICS = `relkind = 'm' AND relispopulated
+  OR relkind IN ('r', 'p') AND relhassubclass AND NOT relispartition
   OR EXISTS (SELECT FROM pg_statistic_ext WHERE stxrelid = c.oid)`;
 
 /** An extension's SECURITY DEFINER functions would run with its installer's rights. */
@@ -28,102 +27,117 @@ const CLOSE_DEFINER_FUNCTIONS = `
     END LOOP;
   END $$`;
 
-/** Builds the fork through `fork`, a session of the fork's own login. */
+export interface WriterSessions {
+  /** These two are of the fork's own login. */
+  readonly fork: Session;
+  readonly indexer: Session;
+  readonly admin: Session;
+}
+
 export class PostgresWriter implements ForkWriter {
   private readonly source: Source;
   private readonly fork: Session;
+  private readonly indexer: Session;
   private readonly admin: Session;
+  /** What is left of the post-data, in its order. */
+  private readonly pending: Set<DumpEntry>;
+  private indexing: Promise<void> = Promise.resolve();
 
-  constructor(source: Source, sessions: { fork: Session; admin: Session }) {
+  constructor(source: Source, sessions: WriterSessions) {
     this.source = source;
     this.fork = sessions.fork;
+    this.indexer = sessions.indexer;
     this.admin = sessions.admin;
+    this.pending = new Set(source.postData);
   }
 
   async begin(): Promise<void> {
-    const { fork, source } = this;
+    const { fork, indexer, source } = this;
     await fork.set({ check_function_bodies: "off", synchronous_commit: "off" });
     for (const entry of source.preData) await this.create(entry);
+    const quoting = this.take(({ type }) => type === "SETTING");
+    for (const entry of quoting) await this.create(entry, indexer);
     // Functions in checks, indexes and views may name things without their schema.
-    await fork.set({ search_path: source.settings.search_path! });
+    const settings = { search_path: source.settings.search_path!, synchronous_commit: "off" };
+    await Promise.all([fork.set(settings), indexer.set(settings)]);
   }
 
-  copy(copy: TableCopy): Promise<void> {
-    return loadRows(this.source.snapshot, this.fork, copy);
+  async copy(copy: TableCopy): Promise<void> {
+    const { snapshot } = this.source;
+    await loadRows(snapshot, this.fork, copy);
+    // The server indexes this table while the next one is loaded. A failure is met in `finish`.
+    const table = snapshot.catalog.tables.get(copy.table.name)!;
+    this.indexing = this.indexing.then(() => this.index(table));
+    this.indexing.catch(() => {});
   }
 
   async finish(schema: Schema): Promise<void> {
     const { fork, source } = this;
     // The snapshot holds back the source's vacuum and its migrations, so it goes at once.
     await source.snapshot.session.close();
-    for (const sql of source.searchVectorStatements) await fork.query("fill search columns", sql);
-    // Before the foreign keys and views, whose plans depend on it.
-    await this.analyze("relkind IN ('r', 'p') AND NOT relispartition");
+    await this.indexing;
 
     // Enabled last, since forced policies would hide rows from the checks and the views.
-    const hidesRows = ({ type }: DumpEntry): boolean => type === "ROW SECURITY";
-    for (const entry of source.postData.filter((it) => !hidesRows(it))) await this.create(entry);
+    const rowSecurity = this.take(({ type }) => type === "ROW SECURITY");
+    for (const entry of this.pending) await this.create(entry);
     for (const position of source.sequences) await resumeSequence(fork, position);
-    for (const table of schema.tables) {
-      const child = source.snapshot.catalog.tables.get(table.name)!;
-      for (const foreignKey of table.foreignKeys) await this.check(child, foreignKey);
-    }
-    await this.analyze(HAS_DERIVED_STATISTICS);
-    for (const entry of source.postData.filter(hidesRows)) await this.create(entry);
+    await checkLinks(fork, source.snapshot.catalog, schema);
+    await this.analyzeTheRest();
+    for (const entry of rowSecurity) await this.create(entry);
     await this.copySettings();
   }
 
-  private async create(entry: DumpEntry): Promise<void> {
+  private take(test: (entry: DumpEntry) => boolean): DumpEntry[] {
+    const taken = [...this.pending].filter(test);
+    for (const entry of taken) this.pending.delete(entry);
+    return taken;
+  }
+
+  private async index({ table, relation }: SourceTable): Promise<void> {
+    const { indexer, source } = this;
+    const doing = `finish table "${table.name}"`;
+    for (const sql of source.searchVectorStatements.get(table.name) ?? []) {
+      await indexer.query(doing, sql);
+    }
+    // The indexes of partitions must be attached in the dump's own order.
+    if (relation.kind === "r") {
+      const entries = this.take((entry) => isIndexOf(entry, relation.sql));
+      for (const entry of entries) await this.create(entry, indexer);
+    }
+    await indexer.query(doing, `ANALYZE ${relation.sql}`);
+  }
+
+  private async create(entry: DumpEntry, session: Session = this.fork): Promise<void> {
     const step = {
       doing: `carry ${describeEntry(entry)}`,
       code: "OBJECT_NOT_CARRIED",
       remedy: OMIT_REMEDY,
     };
     try {
-      await this.fork.client.query(entry.sql);
+      await session.client.query(entry.sql);
     } catch (error) {
       const state = stateOf(error) ?? "";
       // What it comments on was left out, or is an extension's.
       if (entry.type === "COMMENT" && NAME_OR_RIGHTS_PROBLEM.test(state)) return;
       if (entry.type !== "EXTENSION" || state !== NOT_PERMITTED) {
-        throw this.fork.failure(error, step);
+        throw session.failure(error, step);
       }
       // Extensions come before any code of the source's, so none can run with these rights.
       const { database } = this.fork.address;
       const address = { ...this.admin.address, database };
-      const session = await openForkSession(address, database, this.admin.signal);
-      await session
+      const installer = await openForkSession(address, database, this.admin.signal);
+      await installer
         .query(step, `${entry.sql};\n${CLOSE_DEFINER_FUNCTIONS}`)
-        .finally(() => session.close());
+        .finally(() => installer.close());
     }
   }
 
-  /** PostgreSQL has checked the keys that are declared and valid, as it added them. */
-  private async check(child: SourceTable, foreignKey: ForeignKey): Promise<void> {
-    if (!foreignKey.undeclared && child.links.get(foreignKey.name)?.validated) return;
-    const ends = { child, parent: this.source.snapshot.catalog.tables.get(foreignKey.parent)! };
-    const keysOf = (side: "child" | "parent"): string => {
-      const parts = linkExpressions(foreignKey, ends, side);
-      const list = parts.map((part, place) => `(${part})::text COLLATE "C" AS k${place}`);
-      return `(SELECT ${list.join(", ")} FROM ${ends[side].from}) ${side}`;
-    };
-    const equal = foreignKey.columns.map((_, place) => `child.k${place} = parent.k${place}`);
-    const subject = `foreign key "${foreignKey.name}" of table "${child.table.name}"`;
-    const dangling = await this.fork.query(
-      `check ${subject}`,
-      `SELECT FROM ${keysOf("child")} WHERE child IS NOT NULL
-       AND NOT EXISTS (SELECT FROM ${keysOf("parent")} WHERE ${equal.join(" AND ")}) LIMIT 1`,
-    );
-    if (dangling.length === 0) return;
-    throw new HoldfastError("CONSTRAINT_NOT_MET", `A row of the fork breaks ${subject}.`);
-  }
-
-  private async analyze(condition: string): Promise<void> {
+  private async analyzeTheRest(): Promise<void> {
     const doing = "gather statistics";
     const relations = await this.fork.query<{ name: string }>(
       doing,
       `SELECT c.oid::regclass::text AS name FROM pg_class c
-       WHERE pg_get_userbyid(relowner) = current_user AND (${condition})`,
+       WHERE pg_get_userbyid(relowner) = current_user AND (${HAS_LATE_STATISTICS})`,
     );
     for (const { name } of relations) await this.fork.query(doing, `ANALYZE ${name}`);
   }
@@ -136,4 +150,9 @@ export class PostgresWriter implements ForkWriter {
       await fork.query(`carry the setting ${name}`, sql);
     }
   }
+}
+
+function isIndexOf({ type, sql }: DumpEntry, table: string): boolean {
+  if (type === "INDEX") return sql.includes(` ON ${table} USING `);
+  return type === "CONSTRAINT" && sql.includes(`ALTER TABLE ONLY ${table}\n`);
 }
