@@ -11,6 +11,7 @@ const MAX_NAME_CHARACTERS = 48;
 const EXTENSIONS = new Map([
   ["image/jpeg", "jpg"],
   ["image/png", "png"],
+  ["image/apng", "png"],
   ["image/gif", "gif"],
   ["image/webp", "webp"],
   ["image/avif", "avif"],

@@ -93,6 +93,7 @@ test("an animated PNG is cleaned too, and an animated AVIF, which cannot be, is 
   control.writeUInt32BE(crc32(control.subarray(4, 16)), 16);
   const file = await upload(Buffer.concat([png.subarray(0, 33), control, png.subarray(33)]));
   expect(file.metadata).toMatchObject({ mimeType: "image/apng", animated: true });
+  expect(file.url).toMatch(/\.png$/);
   expect((await download(file)).includes(PRIVATE)).toBe(false);
 
   const sequence = await SAMPLES.avif.make();

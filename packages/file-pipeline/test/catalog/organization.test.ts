@@ -28,6 +28,13 @@ test("FP-14 FP-15 FP-16 FP-21 ensure finds a name in any case, and alters and at
   expect((await host.files.list("ada")).files).toMatchObject([{ tags: [], collections: [] }]);
 });
 
+test("FP-21 a name is normalised again after lower-casing", async () => {
+  const { tags } = (await fileHost()).files;
+  // Only the small letter has a composed form.
+  const upper = await tags.create("ada", { name: "J\u030c" });
+  expect((await tags.create("ada", { name: "\u01f0" })).id).toBe(upper.id);
+});
+
 test("FP-21 ensures of one name at once, through two hosts, make one item", async () => {
   const first = await fileHost();
   const hosts = [first, await fileHost({ dir: first.dir })];

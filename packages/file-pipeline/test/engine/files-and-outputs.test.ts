@@ -67,7 +67,7 @@ test.each([
       return replace(output);
     },
   ],
-])("%s gives PLUGIN_OUTPUT, and leaves no file", async (_title, process) => {
+])("%s gives PLUGIN_OUTPUT, and leaves no file (FP-36)", async (_title, process) => {
   const host = await engineHost();
   await expect(host.process(process)).rejects.toMatchObject(MISUSE);
   expect(host.temporary()).toEqual([]);
