@@ -20,8 +20,8 @@ export async function expectForkProperties(database: GeneratedDatabase, fork: Fo
 
   expect(again.rows).toEqual(low.rows);
   for (const { name, rows } of database.tables) {
-    expect(higher.rows[name], name).toEqual(expect.arrayContaining(low.rows[name]));
-    expect(whole.rows[name], name).toHaveLength(rows.length);
+    expect(higher.rows[name]).toEqual(expect.arrayContaining(low.rows[name]));
+    expect(whole.rows[name]).toHaveLength(rows.length);
   }
   for (const { bytes } of [low, higher, whole]) {
     expect(database.secrets.filter((secret) => bytes.includes(secret))).toEqual([]);

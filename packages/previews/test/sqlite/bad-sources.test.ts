@@ -50,7 +50,7 @@ test("a locked source is waited for, but not for ever", async () => {
   setTimeout(() => holders[0].exec("COMMIT"), 300);
 
   const misspelt = { redact: ["bodyy"] };
-  const errors = await Promise.all([failure(brief, misspelt), failure(stuck, misspelt)]);
+  const errors = await Promise.all([failure(brief, misspelt), failure(stuck, misspelt, 0.1)]);
 
   expect(errors).toMatchObject([
     named("INVALID_INPUT", "bodyy"),

@@ -90,7 +90,9 @@ test.for(["gathering", "sampling", "copying", "finishing"])(
     const error = await failure(createSource(USERS), {
       redact: ["email"],
       signal: controller.signal,
-      onProgress: ({ phase }) => void (phase === at && controller.abort(reason)),
+      onProgress({ phase }) {
+        if (phase === at) controller.abort(reason);
+      },
     });
     expect(error).toBe(reason);
   },

@@ -45,7 +45,7 @@ test.for(["INT", "REAL", "TEXT", "BLOB", "TEXT COLLATE NOCASE", "TEXT COLLATE RT
     for (const at of CHILD_TYPES.keys()) {
       const sound = original.column(`SELECT rowid FROM c${at}
         EXCEPT SELECT rowid FROM pragma_foreign_key_check('c${at}')`);
-      expect(made.column(`SELECT rowid FROM c${at}`), CHILD_TYPES[at]).toEqual(sound);
+      expect(made.column(`SELECT rowid FROM c${at}`)).toEqual(sound);
     }
   },
 );
@@ -119,7 +119,7 @@ test("PV-50: the last check names a key that dangles, though no schema declares 
     { ...table, name: "p", foreignKeys: [] },
     { ...table, name: "c", foreignKeys: [key] },
   ];
-  const thread = new SqliteThread(undefined);
+  const thread = new SqliteThread();
 
   const check = checkForeignKeys(thread.connect(fileUrl(path, "ro")), { tables });
 

@@ -21,11 +21,13 @@ export const numbers = (count: number) =>
 
 export function connect(path: string) {
   const database = new DatabaseSync(path);
-  onTestFinished(() => void (database.isOpen && database.close()));
+  onTestFinished(() => {
+    if (database.isOpen) database.close();
+  });
   const rows = (sql: string) => {
     const statement = database.prepare(sql);
     statement.setReturnArrays(true);
-    return statement.all() as unknown as any[][];
+    return statement.all() as unknown as unknown[][];
   };
   const column = (sql: string) => rows(sql).map(([value]) => value);
   return { database, rows, column, value: (sql: string) => column(sql)[0] };
@@ -40,8 +42,8 @@ export const requestOf = (request: Partial<ForkRequest> = {}): ForkRequest => ({
   ...request,
 });
 
-export function prepareFork(location: string, directory = tempDir()) {
-  const source = { kind: "sqlite", location } as const;
+export function prepareFork(location: string, directory = tempDir(), lockWaitSeconds?: number) {
+  const source = { kind: "sqlite", location, lockWaitSeconds } as const;
   const target = sqliteDriver.chooseTarget(source, { id: "yard_1", directory });
   const build = (request?: Partial<ForkRequest>) =>
     sqliteDriver.fork(source, { ...requestOf(request), target });
@@ -59,8 +61,8 @@ export async function fork(source: string, request?: Partial<ForkRequest>) {
 }
 
 /** The error of a fork that must fail and leave nothing. */
-export async function failure(source: string, request?: Partial<ForkRequest>) {
-  const { build, directory } = prepareFork(source);
+export async function failure(source: string, request?: Partial<ForkRequest>, lockWait?: number) {
+  const { build, directory } = prepareFork(source, tempDir(), lockWait);
   const error = await build(request).then(
     () => expect.unreachable("The fork was made."),
     (reason) => reason,

@@ -99,7 +99,7 @@ test("PV-44: generated columns and statistics come from the fork's rows", async 
 
   const made = await fork(source, { redact: ["email"], sampleRate: 0.3 });
 
-  const users = made.value("SELECT count(*) FROM users");
+  const users = Number(made.value("SELECT count(*) FROM users"));
   expect(made.value("SELECT count(*) FROM uses")).toBeGreaterThan(0);
   expect(made.value("SELECT stat FROM sqlite_stat1 WHERE idx = 'by_team'")).toBe(
     `${users} ${users}`,
@@ -116,7 +116,7 @@ test("PV-52: AUTOINCREMENT resumes above the source's position and the fork's la
   const made = await fork(source, { settings: { exclude: ["emptied"] } });
 
   for (const name of ["ahead", "behind", "emptied"]) {
-    expect(made.value(`INSERT INTO ${name} DEFAULT VALUES RETURNING id`), name).toBe(501);
+    expect(made.value(`INSERT INTO ${name} DEFAULT VALUES RETURNING id`)).toBe(501);
   }
 });
 

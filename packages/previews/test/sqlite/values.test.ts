@@ -55,18 +55,22 @@ test("PV-43: copies are found whatever a column's declared type, and in blobs", 
   expect(made.value("SELECT typeof(d) FROM t WHERE rowid = 2")).toBe("blob");
 });
 
-test("PV-38: members are deleted from JSON text and from JSONB, which stays JSONB", async () => {
-  const json = `'{"email":"${EMAIL}","n":12345678901234567890}'`;
-  const source = createSource(`CREATE TABLE t (a TEXT, b BLOB, c TEXT);
+test.for(["UTF-8", "UTF-16le"])(
+  "PV-38: in %s, members go from JSON text and JSONB",
+  async (encoding) => {
+    const json = `'{"email":"${EMAIL}","n":12345678901234567890}'`;
+    const source =
+      createSource(`PRAGMA encoding = '${encoding}'; CREATE TABLE t (a TEXT, b BLOB, c TEXT);
     INSERT INTO t VALUES (char(10) || ${json}, jsonb(${json}), '[' || ${json} || ']');`);
 
-  const made = await fork(source, { redact: ["email"] });
+    const made = await fork(source, { redact: ["email"] });
 
-  const rest = '{"n":12345678901234567890}';
-  expect(made.rows("SELECT json(a), typeof(b), json(b), c FROM t")).toEqual([
-    [rest, "blob", rest, `[${rest}]`],
-  ]);
-});
+    const rest = '{"n":12345678901234567890}';
+    expect(made.rows("SELECT json(a), typeof(b), json(b), c FROM t")).toEqual([
+      [rest, "blob", rest, `[${rest}]`],
+    ]);
+  },
+);
 
 test("PV-43: what the source has deleted but still holds does not reach the fork", async () => {
   const source = createSource(`CREATE TABLE t (note TEXT);
@@ -85,7 +89,9 @@ test("PV-53: large rows go a few at a time, even after many small ones", async (
 
   const made = await fork(source, {
     redact: ["email"],
-    onProgress: ({ phase, done }) => void (phase === "copying" && copied.push(done)),
+    onProgress({ phase, done }) {
+      if (phase === "copying") copied.push(done);
+    },
   });
 
   expect(made.value("SELECT sum(length(body)) FROM t")).toBe(5000 + 12 * 800_000);

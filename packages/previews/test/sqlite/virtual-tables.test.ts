@@ -63,12 +63,31 @@ test.for(["fts4", "fts5"])("PV-44: a contentless %s index is named, or left empt
   expect(connect(made.location).column(HITS)).toEqual([]);
 });
 
-test("an index that triggers fill follows its table once `references` ties them", async () => {
+test.for(["fts5(body, who)", "fts5(body, who, content='')", "fts4(body, who)"])(
+  "PV-44: %s, which a trigger fills, is rebuilt as the trigger would",
+  async (using) => {
+    const source = createSource(`${POSTS}
+      CREATE VIRTUAL TABLE search USING ${using};
+      INSERT INTO search (rowid, body, who) SELECT id, body, upper(email) FROM posts;
+      CREATE TRIGGER indexed AFTER INSERT ON main.[posts] WHEN new.id > 100 BEGIN
+        INSERT INTO "Search" (rowid, body, who) -- values (are) below
+          VALUES (NEW.rowid, trim(new.body || ')'), upper(new.email));
+      END;
+      CREATE TRIGGER gone AFTER DELETE ON posts BEGIN DELETE FROM search WHERE rowid = old.id; END;`);
+
+    const made = await fork(source, REQUEST);
+
+    expect(made.column(HITS)).toEqual(made.column("SELECT id FROM posts WHERE id > 100"));
+    expect(readFileSync(made.location, "latin1")).not.toMatch(/zqsecret/i);
+  },
+);
+
+test("an index with a less plain trigger follows its table once `references` ties them", async () => {
   const source = createSource(`${POSTS}
     CREATE VIRTUAL TABLE search USING fts5(body);
     INSERT INTO search (rowid, body) SELECT id, body FROM posts;
     CREATE TRIGGER indexed AFTER INSERT ON posts
-      BEGIN INSERT INTO "Search" (rowid, body) VALUES (new.id, new.body); END;`);
+      BEGIN INSERT INTO search (rowid, body) SELECT id, body FROM posts WHERE id = new.id; END;`);
   const references = [{ table: "search", columns: ["rowid"], parent: "posts" }];
 
   const untied = await fork(source, REQUEST);

@@ -6,13 +6,15 @@ export interface SchemaObject {
   readonly name: string;
   readonly sql: string;
   readonly virtual?: VirtualTable;
+  /** For a full-text index that is not sampled: statements that fill it from the fork's rows. */
+  readonly refills?: readonly string[];
 }
 
 export interface VirtualTable {
   readonly module: string;
   /**
-   * `own`: it stores its rows, which are sampled like any table's. `external`: it indexes another
-   * table. `lost`: it has an index but not the text. `none`: it only shows other data.
+   * `own`: it stores its rows. `external`: it indexes another table.
+   * `lost`: it has an index but not the text. `none`: it only shows other data.
    */
   readonly content: "own" | "external" | "lost" | "none";
   /** Such as `content` or `languageid`. */

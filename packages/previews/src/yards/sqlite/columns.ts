@@ -77,10 +77,11 @@ export async function describeColumns(
 function surveyOf(value: string): string {
   return `max(CASE
     WHEN ${value} IS NULL OR ${value} <= '' THEN ${CONTENTS.numbers}
-    WHEN ${value} BETWEEN '!' AND '[' AND ${value} <> '[' THEN ${CONTENTS.text}
-    WHEN ${value} >= '\\' AND ${value} < '{' THEN ${CONTENTS.text}
-    WHEN ${value} >= '|' AND ${value} < x'' THEN ${CONTENTS.text}
-    ELSE ${CONTENTS.maybeJson} END)`;
+    WHEN ${value} >= '!' AND ${value} < '[' THEN ${CONTENTS.text}
+    WHEN ${value} >= 'a' AND ${value} < '{' THEN ${CONTENTS.text}
+    WHEN ${value} >= x'' THEN ${CONTENTS.maybeJson}
+    WHEN ltrim(${value}, char(32, 9, 10, 13, 65279)) GLOB '[[{]*' THEN ${CONTENTS.maybeJson}
+    ELSE ${CONTENTS.text} END)`;
 }
 
 /** No pragma gives a column's collation, so this counts the strings that it tells apart. */

@@ -11,7 +11,7 @@ const UNCHANGED = "false";
 
 interface KeptRows {
   readonly positions: readonly number[];
-  readonly addresses: readonly (string | number)[];
+  readonly addresses: readonly string[];
 }
 
 /**
@@ -40,9 +40,9 @@ export async function copyRows(
       await copy.edit(batch);
 
       const edited = batch.editedColumns().map((column) => copy.columns[column]!);
-      if (edited.length === 0)
-        await connection.query(`${insertion(table, [])} ${listed}`, addresses);
-      else await connection.query(`${insertion(table, edited)} ${listed} ->> 0`, batch.patches());
+      const insert = `${insertion(table, edited)} ${listed}`;
+      if (edited.length === 0) await connection.query(insert, addresses);
+      else await connection.query(`${insert} ->> 0`, batch.patches());
     }
     start += page.rows;
   }

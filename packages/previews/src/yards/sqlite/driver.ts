@@ -1,5 +1,5 @@
 import { planFork, runFork } from "../../fork/run.js";
-import type { ForkReport, ForkRequest, YardDriver } from "../types.js";
+import type { ForkReport, ForkRequest, YardAddress, YardDriver } from "../types.js";
 import { readCatalog } from "./catalog.js";
 import { explain } from "./errors.js";
 import {
@@ -15,7 +15,7 @@ import { completeSchema, createTables } from "./objects.js";
 import { SqliteSnapshot } from "./snapshot.js";
 import { checkSource, fileUrl, openSource } from "./source.js";
 import { SqliteThread } from "./thread.js";
-import { checkVirtualTables } from "./virtual-tables.js";
+import { planVirtualTables } from "./virtual-tables.js";
 import { createWriter } from "./writer.js";
 
 export const sqliteDriver: YardDriver = {
@@ -24,17 +24,17 @@ export const sqliteDriver: YardDriver = {
   chooseTarget: (_, { id, directory }) => ({ kind: "sqlite", name: forkPath(directory, id) }),
   teardown: ({ name }) => removeFork(name),
 
-  async plan({ location }, request) {
-    await checkSource(location);
-    return build(location, request, undefined);
+  async plan(source, request) {
+    await checkSource(source.location);
+    return build(source, request, undefined);
   },
 
-  async fork({ location }, request) {
+  async fork(source, request) {
     const fork = request.target.name;
-    await checkSource(location);
+    await checkSource(source.location);
     await createStaging(fork);
     try {
-      const report = await build(location, request, stagingPath(fork));
+      const report = await build(source, request, stagingPath(fork));
       request.signal?.throwIfAborted();
       await publish(fork);
       return { ...report, location: fork };
@@ -48,16 +48,16 @@ export const sqliteDriver: YardDriver = {
 
 /** Without a file to build in, it is a dry run. */
 async function build(
-  path: string,
+  { location: path, lockWaitSeconds }: YardAddress,
   request: ForkRequest,
   file: string | undefined,
 ): Promise<ForkReport> {
-  const thread = new SqliteThread(request.signal);
+  const thread = new SqliteThread(request.signal, lockWaitSeconds);
   try {
     const forkUrl = file ? fileUrl(file, "rw") : fileUrl("/dry-run", "memory");
     const source = await openSource(thread, path, forkUrl);
-    const objects = await readCatalog(source.connection);
-    const warnings = checkVirtualTables(objects, request.settings);
+    const catalog = await readCatalog(source.connection);
+    const { objects, warnings } = planVirtualTables(catalog, request.settings);
 
     // An object that cannot be carried is named before any row is read, and in a dry run too.
     const rehearsal = thread.connect(fileUrl("/rehearsal", "memory"));

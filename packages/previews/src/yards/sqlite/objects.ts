@@ -1,5 +1,4 @@
-import { isFullText, type SchemaObject } from "./catalog.js";
-import { inFork, quote } from "./sql.js";
+import type { SchemaObject } from "./catalog.js";
 import type { Connection } from "./thread.js";
 
 /** Makes what the load needs. Views come early, since a full-text index may be built on one. */
@@ -18,10 +17,8 @@ export async function completeSchema(
   objects: readonly SchemaObject[],
 ): Promise<void> {
   await create(connection, objects, ({ type }) => type === "index");
-  for (const { name, virtual } of objects) {
-    if (!virtual || !isFullText(virtual) || virtual.content !== "external") continue;
-    const rebuild = `INSERT INTO ${inFork(name)} (${quote(name)}) VALUES ('rebuild')`;
-    await connection.about("full-text index", name).run(rebuild);
+  for (const { name, refills = [] } of objects) {
+    await connection.about("full-text index", name).run(...refills);
   }
   await create(connection, objects, ({ type }) => type === "trigger");
 }

@@ -16,8 +16,8 @@ export class SqliteSnapshot implements Snapshot {
   static async read(source: OpenSource, objects: readonly SchemaObject[]): Promise<SqliteSnapshot> {
     const unlinked: SourceTable[] = [];
     for (const object of objects) {
-      const content = object.virtual?.content ?? "own";
-      const isListed = object.type === "table" && (content === "own" || content === "lost");
+      const isListed =
+        object.type === "table" && !object.refills && object.virtual?.content !== "none";
       if (isListed) unlinked.push(await readTable(source.connection, object));
     }
     const tables: SourceTable[] = [];

@@ -22,10 +22,19 @@ const QUOTED = /'(?:[^']|'')*'|"(?:[^"]|"")*"|`(?:[^`]|``)*`|\[[^\]]*\]/;
 const WORD = /[\w$\u0080-\uffff]+/;
 const TOKEN = new RegExp(`${COMMENT.source}|(${QUOTED.source}|${WORD.source}|\\S)`, "g");
 
-/** The words, names, strings and signs of a statement, with their quotes. */
-export function tokensOf(sql: string): string[] {
-  return [...sql.matchAll(TOKEN)].flatMap(([, token]) => token ?? []);
+/** A word, name, string or sign of a statement, with its quotes. */
+export interface Token {
+  readonly text: string;
+  readonly offset: number;
 }
+
+export function locateTokens(sql: string): Token[] {
+  return [...sql.matchAll(TOKEN)].flatMap(({ 1: text, index: offset }) =>
+    text === undefined ? [] : { text, offset },
+  );
+}
+
+export const tokensOf = (sql: string): string[] => locateTokens(sql).map(({ text }) => text);
 
 export function unquote(token: string): string {
   const mark = token[0]!;

@@ -4,7 +4,7 @@ import { SqliteFailure } from "./errors.js";
 
 export type Parameter = string | number | bigint;
 
-const LOCK_WAIT_MS = 5000;
+const LOCK_WAIT_SECONDS = 5;
 
 // Given as text, because a bundled host has no file of ours to start a worker from.
 const PROGRAM = `
@@ -19,6 +19,8 @@ function query({ url, sql, parameters }) {
   }
   const { database, statements } = connections.get(url);
   if (!statements.has(sql)) {
+    // Each holds on to its last parameters, which may be a whole batch.
+    if (statements.size >= 32) statements.clear();
     const statement = database.prepare(sql);
     statement.setReturnArrays(true);
     statements.set(sql, statement);
@@ -40,7 +42,6 @@ parentPort.on("message", (request) => {
 `;
 
 const OPTIONS = {
-  timeout: LOCK_WAIT_MS,
   enableForeignKeyConstraints: false,
   // Many schemas quote their strings as names, which the `sqlite3` command long allowed.
   enableDoubleQuotedStringLiterals: true,
@@ -58,13 +59,13 @@ export class SqliteThread {
   readonly #signal: AbortSignal | undefined;
   #ended: string | undefined;
 
-  constructor(signal: AbortSignal | undefined) {
+  constructor(signal?: AbortSignal, lockWaitSeconds: number = LOCK_WAIT_SECONDS) {
     this.#signal = signal;
     const driver = createRequire(import.meta.url).resolve("@photostructure/sqlite");
     this.#worker = new Worker(PROGRAM, {
       eval: true,
       execArgv: [],
-      workerData: { driver, options: OPTIONS },
+      workerData: { driver, options: { ...OPTIONS, timeout: Math.ceil(lockWaitSeconds * 1000) } },
       resourceLimits: { maxYoungGenerationSizeMb: 4 },
     });
     this.#worker.on("message", (reply: Reply) => this.#waiting.shift()!(reply));
