@@ -20,8 +20,13 @@ export interface Catalog {
   readonly foreignTables: readonly { relation: RelationRow; columns: readonly ColumnRow[] }[];
 }
 
-/** Brackets, white space, or the first byte of a byte order mark. */
-const MAY_START_JSON = [91, 123, 32, 9, 10, 13, -17].map((byte) => `(${byte})::"char"`).join(", ");
+/** Brackets, a quote, other white space than a space, or the first byte of a byte order mark. */
+const MAY_START_JSON = [91, 123, 34, 9, 10, 13, -17].map((byte) => `(${byte})::"char"`).join(", ");
+
+/** Trimming copies the text, so it is left for the few values that need it. */
+const mayBeJson = (text: string): string =>
+  `CASE ${text}::"char" WHEN ' ' THEN ltrim(${text})::"char" ELSE ${text}::"char" END
+   IN (${MAY_START_JSON})`;
 
 export const nameOf = ({ schema, name }: RelationRow): string =>
   schema === "public" && !name.includes(".") ? name : `${schema}.${name}`;
@@ -88,9 +93,7 @@ async function survey(
   columns: readonly ColumnRow[],
 ): Promise<{ rows: number; withoutJson: ColumnRow[] }> {
   const texts = columns.filter((column) => kindOf(column) === "text");
-  const tests = texts.map(
-    (column) => `bool_or(${quote(column.name)}::text::"char" IN (${MAY_START_JSON}))`,
-  );
+  const tests = texts.map(({ name: column }) => `bool_or(${mayBeJson(`${quote(column)}::text`)})`);
   const [found] = await session.query<{ rows: string; json: (boolean | null)[] }>(
     `read table "${name}"`,
     `SELECT count(*) AS rows, ARRAY[${tests.join(", ")}]::boolean[] AS json FROM ${from}`,

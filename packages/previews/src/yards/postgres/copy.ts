@@ -1,4 +1,5 @@
-import { from as copyFrom, to as copyTo } from "pg-copy-streams";
+import { from as copyFrom } from "pg-copy-streams";
+import { CopyOut } from "./copy-out.js";
 import { TextRows, wholeRows } from "./copy-text.js";
 import type { Session } from "./session.js";
 
@@ -7,7 +8,7 @@ export async function* readRows(
   session: Session,
   read: { doing: string; select: string; binary: readonly boolean[] },
 ): AsyncGenerator<TextRows> {
-  const stream = session.client.query(copyTo(`COPY (${read.select}) TO STDOUT`));
+  const stream = session.client.query(new CopyOut(`COPY (${read.select}) TO STDOUT`));
   // Closing the session reports one more error, after the loop has stopped listening.
   stream.on("error", () => {});
   const batch = new TextRows(read.binary);
