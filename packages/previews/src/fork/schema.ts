@@ -32,7 +32,7 @@ export interface Column {
   readonly generated?: boolean;
   /** May hold text or bytes whatever its `kind`, as SQLite allows. */
   readonly flexible?: boolean;
-  /** The driver knows that no value starts with `{` or `[`, which saves a search for JSON. */
+  /** The driver knows that no value may be JSON: after a BOM and spaces, none starts with `{["`. */
   readonly noJson?: boolean;
 }
 
