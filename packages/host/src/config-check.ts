@@ -9,6 +9,7 @@ import {
   schemaCheck,
   valueAt,
 } from "@holdfast/registry-core";
+import { takePluginsKeys } from "./shared-keys.js";
 import { expandVariables, type Variables } from "./variables.js";
 
 const MAX_CONFIG_DEPTH = 64;
@@ -18,6 +19,8 @@ type Schemas = Readonly<Record<string, JsonSchema>>;
 export interface CheckedConfig {
   /** Without the settings that are ignored. */
   config: HostConfig;
+  /** The keys that have a name of the host's and are a plugin's. `config` lacks them. */
+  pluginsKeys: HostConfig;
   /** What is written in the config and has no effect on the host. */
   warnings: Diagnostic[];
 }
@@ -29,12 +32,13 @@ export async function checkConfig(
   source: string,
   variables: Variables,
 ): Promise<CheckedConfig> {
-  if (Object.keys(written).length === 0) return { config: written, warnings: [] };
+  if (Object.keys(written).length === 0) return { config: written, pluginsKeys: {}, warnings: [] };
   const notJson = jsonProblem(written, { depth: MAX_CONFIG_DEPTH });
   if (notJson) throw invalid(source, `it ${notJson}`, "Use plain JSON values.");
 
   const config = expandVariables(written, variables, source);
   const ignored = dropOpenclawSettings(config, schemas, source);
+  const pluginsKeys = takePluginsKeys(config, schemas);
   const unread = Object.keys(config).filter((key) => !(key in schemas) && key !== "$schema");
   const miscased = unread.find((key) => key.toLowerCase() in schemas);
   if (miscased) {
@@ -61,8 +65,13 @@ export async function checkConfig(
       "the host applies nothing under these keys, restrictions included",
       `Unless a plugin reads them, remove them. The host reads ${Object.keys(schemas).join(", ")}.`,
     ),
+    ...warn(
+      Object.keys(pluginsKeys),
+      "these keys have none of the host's fields, so it applies nothing under them",
+      "Unless a plugin reads them, correct them; docs/configuration.md lists every field.",
+    ),
   ];
-  return { config, warnings };
+  return { config, pluginsKeys, warnings };
 }
 
 /** Gives the fields that it dropped, and throws if one is a safeguard. */

@@ -7,7 +7,7 @@ import {
   oneAtATime,
   type Registry,
 } from "@holdfast/registry-core";
-import { withoutTokens } from "./config.js";
+import { configForPlugins } from "./config.js";
 import type { CheckedConfig } from "./config-check.js";
 
 export interface ConfigReload {
@@ -35,14 +35,15 @@ export function configReloadContract(
       let told = source.initial.warnings;
 
       async function apply(): Promise<ConfigReload> {
-        const { config, warnings } = await source.read();
+        const checked = await source.read();
+        const { config, warnings } = checked;
         for (const warning of warnings) {
           if (!told.some(({ message }) => message === warning.message)) registry.report(warning);
         }
         told = warnings;
 
         const restartRequired = !isDeepStrictEqual(config.gateway, source.initial.config.gateway);
-        const visible = withoutTokens(config);
+        const visible = configForPlugins(checked);
         const hiddenChanged = source.applyHidden?.(config) ?? false;
         const changed = hiddenChanged || !isDeepStrictEqual(visible, registry.config);
         if (changed) await source.plugins(registry).applyConfig(visible);

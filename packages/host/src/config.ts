@@ -6,6 +6,7 @@ import {
   isPlainObject,
   type Scope,
 } from "@holdfast/registry-core";
+import type { CheckedConfig } from "./config-check.js";
 
 const MAX_CONFIG_BYTES = 1024 * 1024;
 
@@ -32,10 +33,10 @@ export function gatewayConfigOf(config: HostConfig): GatewayConfig {
 }
 
 /** The config as plugins may see it: without the keys that hold credentials of the host's own. */
-export function withoutTokens(config: HostConfig): HostConfig {
+export function configForPlugins({ config, pluginsKeys }: CheckedConfig): HostConfig {
   const copy = copyJson(config);
   delete gatewayConfigOf(copy).auth;
   Reflect.deleteProperty(copy, "instances");
   Reflect.deleteProperty(copy, "previews");
-  return copy;
+  return { ...copy, ...pluginsKeys };
 }

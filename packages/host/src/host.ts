@@ -22,7 +22,7 @@ import { concealSandboxKeys, type SandboxService } from "@holdfast/sandbox";
 import type { AgentRunner, SessionWorkflow } from "@holdfast/session-workflow";
 import { openSqliteStore } from "@holdfast/store";
 import { concealSpeechKeys, type TtsService } from "@holdfast/tts";
-import { gatewayConfigOf, withoutTokens } from "./config.js";
+import { gatewayConfigOf, configForPlugins } from "./config.js";
 import { type ConfigReload, configReloadContract } from "./config-reload.js";
 import { hostContracts, readValidConfig } from "./contracts.js";
 import { dataPaths, prepareDataDir, storedOrNewToken } from "./data-dir.js";
@@ -66,7 +66,8 @@ export interface Host extends AsyncDisposable {
 /** Reads the config, opens the store and composes the contracts. No plugin is loaded yet. */
 export async function createHost(options: HostOptions): Promise<Host> {
   const { log, clock, limits, mode = "full", startServices = true, ownership } = options;
-  const { config, warnings } = await readValidConfig(options);
+  const initial = await readValidConfig(options);
+  const { config, warnings } = initial;
   const secretKey = keyInVariable(options.variables, KEY_VARIABLE);
   const paths = dataPaths(options.dataDir);
   await prepareDataDir(paths);
@@ -84,7 +85,7 @@ export async function createHost(options: HostOptions): Promise<Host> {
     () => wholeConfig,
   );
   const configReload = configReloadContract({
-    initial: { config, warnings },
+    initial,
     async read() {
       const checked = await readValidConfig(options);
       concealProviderKeys(checked.config, registry.secrets);
@@ -112,7 +113,7 @@ export async function createHost(options: HostOptions): Promise<Host> {
     registry = createRegistry({
       contracts: [...contracts.all, configReload],
       ports,
-      config: withoutTokens(config),
+      config: configForPlugins(initial),
       log,
       clock,
       limits,

@@ -89,3 +89,24 @@ test("GW-11 a provider's key that a reload adds is a secret before a plugin sees
 
   expect(lines).toContain("key: [redacted]");
 });
+
+test("a plugin keeps its own files, instances and previews keys, also over a reload", async () => {
+  const own = { files: ["a.txt"], instances: { first: { url: "x" } }, previews: { width: 3 } };
+  const { dir, host, lines } = await serving(own);
+  expect(host.registry.config).toEqual(own);
+
+  const edited = { ...own, previews: true };
+  writeFiles(dir, configFile(edited));
+  await host.reloadConfig();
+
+  expect(host.registry.config).toEqual(edited);
+  expect(lines).toEqual([expect.stringMatching(/none of the host's.*files, instances, previews/)]);
+});
+
+test.each([
+  [{ files: { guestUploads: true, limit: 1 } }, /files\.limit/],
+  [{ instances: { mine: { config: {} } } }, /instances\.mine/],
+  [{ Files: { guestUploads: true } }, /Write it as "files"/],
+])("a mistake beside the host's own fields is an error: %j", async (config, message) => {
+  await expect(serving(config)).rejects.toThrow(message);
+});
