@@ -2,7 +2,7 @@ import { availableParallelism } from "node:os";
 import { defineConfig } from "vitest/config";
 
 // Tests import our packages as source; only those that run the command or the dashboard need a build.
-const conditions = ["holdfast-source", "node", "import"];
+const conditions = ["holdfast-source", "node"];
 
 export default defineConfig({
   resolve: { conditions },
