@@ -58,7 +58,7 @@ test("a preview is opened, read, extended, copied and closed on its page", async
   await live.getByText(warnings[0]).waitFor();
   const { drawn, kept } = tables.find(({ table }) => table === "orders");
   const cells = live.getByRole("row", { name: "orders" }).getByRole("cell");
-  expect(await cells.allInnerTexts()).toEqual(["240", `${drawn}`, "0", "0", `${kept}`, ""]);
+  expect(await cells.allInnerTexts()).toEqual(["240", `${kept}`, `${drawn}`, "0", "0", ""]);
 
   expect(await page.content()).not.toContain(location);
   await live.getByRole("button", { name: "Location" }).click();

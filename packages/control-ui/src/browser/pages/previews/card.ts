@@ -61,17 +61,16 @@ class PreviewCard extends View {
   }
 
   #actions(): unknown {
-    const name = html`<span class="visually-hidden">: ${this.preview.key}</span>`;
     const isShown = this.location !== undefined;
     return html`
-      <div class="row actions">
+      <div class="row actions" role="group" aria-label=${this.preview.key}>
         <button aria-expanded=${isShown} @click=${() => attempt(() => this.#toggleLocation())}>
-          ${icon(isShown ? EyeOff : Eye)}Location${name}
+          ${icon(isShown ? EyeOff : Eye)}Location
         </button>
         <button ?hidden=${!this.canExtend} @click=${() => this.#extend()}>
-          ${icon(ClockPlus)}Add a day${name}
+          ${icon(ClockPlus)}Add a day
         </button>
-        <button @click=${() => this.#close()}>${icon(Trash2)}Close${name}</button>
+        <button @click=${() => this.#close()}>${icon(Trash2)}Close</button>
       </div>
     `;
   }

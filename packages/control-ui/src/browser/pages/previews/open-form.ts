@@ -32,11 +32,11 @@ class OpenForm extends View {
         <div class="fields">
           <label class="field wide">
             Repository
-            <input name="repo" placeholder="acme/payments" spellcheck="false" required />
+            <input name="repo" placeholder="owner/name" spellcheck="false" required />
           </label>
           <label class="field">
             Pull request
-            <input name="number" type="number" min="1" placeholder="482" required />
+            <input name="number" type="number" min="1" required />
           </label>
           <label class="field">
             Source Yard
@@ -46,12 +46,7 @@ class OpenForm extends View {
           </label>
           <label class="field wider">
             Fields to redact
-            <input
-              name="redact"
-              placeholder="email, customers.phone"
-              spellcheck="false"
-              aria-describedby="redact-help"
-            />
+            <input name="redact" spellcheck="false" aria-describedby="redact-help" />
           </label>
           <label class="field">
             Sample, in %
@@ -67,8 +62,8 @@ class OpenForm extends View {
           </label>
         </div>
         <p id="redact-help" class="muted small">
-          Only the fields that you name are removed: all else is copied as it is. If you name none,
-          that is <code>participantDids</code>.
+          Name fields like <code>email, customers.phone</code>. Only those are removed, and all else
+          is copied as it is. The default is <code>participantDids</code>.
         </p>
         ${this.problem ? errorState(this.problem) : nothing}
         <div class="row end">

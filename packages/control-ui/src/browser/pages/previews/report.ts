@@ -6,10 +6,10 @@ import { icon } from "../../ui/icon.js";
 
 const COUNTS = [
   ["source", "Source"],
+  ["kept", "Kept"],
   ["drawn", "Drawn"],
   ["added", "Added"],
   ["dropped", "Dropped"],
-  ["kept", "Kept"],
 ] as const;
 const MODES = { keepAll: "copied whole", exclude: "left empty", drawn: "", owned: "" } as const;
 
