@@ -1,3 +1,4 @@
+export { missingApiMembers, unsupportedRegistrars } from "./api/members.js";
 export {
   type ContextEngineFactory,
   contextEngineSlot,
