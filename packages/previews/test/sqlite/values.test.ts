@@ -60,12 +60,14 @@ test.for(["UTF-8", "UTF-16le"])(
   async (encoding) => {
     const json = `'{"email":"${EMAIL}","n":12345678901234567890}'`;
     const source =
-      createSource(`PRAGMA encoding = '${encoding}'; CREATE TABLE t (a TEXT, b BLOB, c TEXT);
-    INSERT INTO t VALUES (char(10) || ${json}, jsonb(${json}), '[' || ${json} || ']');`);
+      createSource(`PRAGMA encoding = '${encoding}'; CREATE TABLE t (a TEXT, b BLOB, c TEXT, d BLOB);
+    INSERT INTO t VALUES (char(10) || ${json}, jsonb(${json}), '[' || ${json} || ']',
+      x'${Buffer.from(json.slice(1, -1)).toString("hex")}');`);
 
     const made = await fork(source, { redact: ["email"] });
 
     const rest = '{"n":12345678901234567890}';
+    expect(Buffer.from(made.value("SELECT d FROM t") as Uint8Array).toString()).toBe(rest);
     expect(made.rows("SELECT json(a), typeof(b), json(b), c FROM t")).toEqual([
       [rest, "blob", rest, `[${rest}]`],
     ]);
