@@ -22,6 +22,8 @@ const visionModelsPort = definePort<VisionModels>("vision-models");
 export interface AgentRunnerOptions {
   /** Hooks find it in their context. */
   workspaceDir?: string | undefined;
+  /** Sends the requests to models, in place of the global `fetch`. */
+  fetch?: typeof fetch | undefined;
 }
 
 /** Runs sessions' turns on the OpenAI-compatible endpoint that the config names. */
@@ -40,7 +42,8 @@ export function agentRunnerContract(
         run: (turn) => run(registry, turn, options),
       };
       const vision: VisionModels = {
-        open: async (request) => (await import("./runner/vision.js")).openVision(registry, request),
+        open: async (request) =>
+          (await import("./runner/vision.js")).openVision(registry, request, options.fetch),
       };
       return {
         service: runner,
@@ -62,13 +65,13 @@ function whyUnavailable(registry: Registry): string | undefined {
 async function run(
   registry: Registry,
   turn: AgentTurn,
-  { workspaceDir }: AgentRunnerOptions,
+  { workspaceDir, fetch }: AgentRunnerOptions,
 ): Promise<TurnOutcome> {
   try {
     const settings = readSettings(registry);
     // A host that never asks a model does not pay for loading the SDK.
     const { runTurn } = await import("./runner/turn.js");
-    return await runTurn(registry, turn, settings, workspaceDir);
+    return await runTurn(registry, turn, settings, workspaceDir, fetch);
   } catch (error) {
     const code = isHoldfastError(error) ? error.code : "RUN_FAILED";
     const message = registry.secrets.redact(messageOf(error));

@@ -72,7 +72,7 @@ export function hostContracts(
     }),
     agentHooks: agentHooksContract({ workspaceDir, gatewayPort }),
     sessions: sessionWorkflowContract({ workspaceDir }),
-    agentRunner: agentRunnerContract({ workspaceDir }),
+    agentRunner: agentRunnerContract({ workspaceDir, fetch: options.modelFetch }),
     cliCommands: cliCommandsContract({ workspaceDir, reserved: options.reservedCommands }),
     plugins: pluginManagerContract({
       ...pluginLoading,

@@ -106,7 +106,8 @@ export async function createHost(options: HostOptions): Promise<Host> {
     },
   });
 
-  const store = await openSqliteStore({ file: paths.store, clock });
+  const file = options.storeInMemory ? ":memory:" : paths.store;
+  const store = await openSqliteStore({ file, clock });
   let registry: Registry;
   const { ports, vault } = hostPorts(options, store, () => registry);
   try {

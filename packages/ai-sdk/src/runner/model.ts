@@ -7,10 +7,10 @@ import type { Provider, Settings } from "./settings.js";
 // The SDK honours a shorter Retry-After, but would answer a longer one by retrying early.
 const LONGEST_WAIT_SECONDS = 60;
 
-export function modelOf({
-  provider,
-  modelId,
-}: Pick<Settings, "provider" | "modelId">): LanguageModel {
+export function modelOf(
+  { provider, modelId }: Pick<Settings, "provider" | "modelId">,
+  send: typeof fetch = fetch,
+): LanguageModel {
   return createOpenAICompatible({
     name: provider.id,
     baseURL: provider.baseUrl,
@@ -19,7 +19,7 @@ export function modelOf({
     includeUsage: true,
     async fetch(url, init) {
       // Only what the config names is called, so a redirect is not followed.
-      const response = await fetch(url, { ...init, redirect: "manual" });
+      const response = await send(url, { ...init, redirect: "manual" });
       const refusal = refusalOf(provider, response);
       if (!refusal) return response;
       await response.body?.cancel();

@@ -21,8 +21,9 @@ export async function runTurn(
   turn: AgentTurn,
   settings: Settings,
   workspaceDir: string | undefined,
+  send?: typeof fetch,
 ): Promise<TurnOutcome> {
-  const model = modelOf(settings);
+  const model = modelOf(settings, send);
   const prompt = userMessage([...textBlocks(turn.prompt), ...turn.images]);
   const messages = [...fromTranscript(turn.history), prompt];
   const stop = new AbortController();

@@ -11,6 +11,7 @@ import { findProvider } from "./settings.js";
 export function openVision(
   registry: Registry,
   request: { provider: string; model: string },
+  send?: typeof fetch,
 ): VisionModel {
   concealProviderKeys(registry.config, registry.secrets);
   const { providers = {} } = (registry.config as RunnerConfig).models ?? {};
@@ -28,7 +29,7 @@ export function openVision(
     async describe(asked) {
       try {
         const { text } = await generateText({
-          model: modelOf({ provider, modelId }),
+          model: modelOf({ provider, modelId }, send),
           messages: [{ role: "user", content: contentOf(asked) }],
           maxOutputTokens: asked.maxTokens,
           abortSignal: asked.signal,
