@@ -54,6 +54,9 @@ test("PV-41 PV-53 an edited cell keeps the characters that COPY escapes", async 
   expect(bytes.toString("latin1")).toBe(`\0${email}\xff`);
 });
 
+const LOOSE_COLLATION =
+  "CREATE COLLATION loose (provider = icu, locale = 'und-u-ks-level1', deterministic = false)";
+
 test.for([
   ["citext", "'Key' || n", "citext", "'KEY' || n"],
   ["text COLLATE loose", "'Key' || n", "text COLLATE loose", "'kéy' || n"],
@@ -65,7 +68,7 @@ test.for([
 ])("PV-49 a %s key is matched as PostgreSQL matches it", async ([type, key, childType, link]) => {
   const source = await createSource(`
     CREATE EXTENSION citext;
-    CREATE COLLATION loose (provider = icu, locale = 'und-u-ks-level1', deterministic = false);
+    ${type.includes("loose") ? LOOSE_COLLATION : ""};
     CREATE TABLE parent (key ${type} UNIQUE);
     CREATE TABLE child (id int PRIMARY KEY, key ${childType} REFERENCES parent (key));
     INSERT INTO parent SELECT ${key} FROM generate_series(1, 60) n;

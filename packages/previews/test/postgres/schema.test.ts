@@ -31,7 +31,9 @@ const RICH_SCHEMA = String.raw`
   CREATE FUNCTION note() RETURNS trigger LANGUAGE plpgsql AS $f$ BEGIN
 -- Name: y; Type: SERVER; Schema: -; Owner: -
     INSERT INTO audit VALUES ('added'); RETURN NEW; END $f$;
-  CREATE FUNCTION head_count() RETURNS bigint LANGUAGE sql AS 'SELECT count(*) FROM users';
+  CREATE FUNCTION head_count() RETURNS bigint LANGUAGE sql AS 'SELECT count(*) FROM public.users';
+  CREATE FUNCTION is_fine(name text) RETURNS boolean LANGUAGE sql AS $$ SELECT 'fine'::mood = 'fine' $$;
+  ALTER TABLE animals ADD CHECK (is_fine(name));
   CREATE VIEW nicks AS SELECT nick FROM users;
   INSERT INTO users (nick, tags, code) SELECT 'N' || n, ARRAY['a b', NULL, n::text], n FROM generate_series(1, 200) n;
   INSERT INTO "Büro ""2"""."注文" ("user", during) SELECT n, int4range(n, n + 3) FROM generate_series(1, 200) n;
