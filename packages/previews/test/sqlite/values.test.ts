@@ -99,3 +99,16 @@ test("PV-53: large rows go a few at a time, even after many small ones", async (
   expect(made.value("SELECT sum(length(body)) FROM t")).toBe(5000 + 12 * 800_000);
   expect(copied.filter((done) => done > 1000).length).toBeGreaterThanOrEqual(4);
 });
+
+test.for(["json_quote(json || '')", "char(65279) || json", "' ' || json"])(
+  "PV-41: members are gathered from JSON stored as %s",
+  async (stored) => {
+    const source = createSource(`CREATE TABLE t (doc TEXT, note TEXT, phone TEXT);
+      INSERT INTO t SELECT ${stored}, 'ask ${EMAIL}', NULL
+      FROM (SELECT '{"phone":"${EMAIL}"}' AS json);`);
+
+    const made = await fork(source, { redact: ["phone"] });
+
+    expect(readFileSync(made.location).includes(EMAIL)).toBe(false);
+  },
+);

@@ -20,8 +20,8 @@ export interface DeclaredColumn {
 }
 
 const HIDDEN = 1;
-/** A bracket, a brace, white space or a BOM. */
-const JSON_FIRST_BYTES = "'5B', '7B', '20', '09', '0A', '0D', 'EF'";
+/** A bracket, a brace, a quote, white space or a BOM. */
+const JSON_FIRST_BYTES = "'5B', '7B', '22', '20', '09', '0A', '0D', 'EF'";
 const CONTENTS = { numbers: 0, text: 1, maybeJson: 2 } as const;
 
 export async function readDeclaredColumns(
@@ -79,12 +79,12 @@ export async function describeColumns(
 function surveyOf(value: string): string {
   return `max(CASE
     WHEN ${value} IS NULL OR ${value} <= '' THEN ${CONTENTS.numbers}
-    WHEN ${value} >= '!' AND ${value} < '[' THEN ${CONTENTS.text}
+    WHEN ${value} >= '#' AND ${value} < '[' THEN ${CONTENTS.text}
     WHEN ${value} >= 'a' AND ${value} < '{' THEN ${CONTENTS.text}
     WHEN ${value} >= x'' THEN iif(
       hex(substr(${value}, 1, 1)) IN (${JSON_FIRST_BYTES}) OR json_valid(${value}, 8),
       ${CONTENTS.maybeJson}, ${CONTENTS.text})
-    WHEN ltrim(${value}, char(32, 9, 10, 13, 65279)) GLOB '[[{]*' THEN ${CONTENTS.maybeJson}
+    WHEN ltrim(${value}, char(32, 9, 10, 13, 65279)) GLOB '[[{"]*' THEN ${CONTENTS.maybeJson}
     ELSE ${CONTENTS.text} END)`;
 }
 
