@@ -8,11 +8,11 @@ export function readPackage(dir) {
   return JSON.parse(readFileSync(join(dir, "package.json"), "utf8"));
 }
 
-export function workspacePackages(workspace = root) {
-  return readdirSync(join(workspace, "packages"), { withFileTypes: true })
+export function workspacePackages(workspace = root, group = "packages") {
+  return readdirSync(join(workspace, group), { withFileTypes: true })
     .filter((entry) => entry.isDirectory())
     .map(({ name: folder }) => {
-      const dir = join(workspace, "packages", folder);
+      const dir = join(workspace, group, folder);
       return { folder, dir, manifest: readPackage(dir) };
     });
 }
