@@ -14,6 +14,9 @@ import type { Source } from "./source.js";
 const NOT_PERMITTED = "42501";
 const NAME_OR_RIGHTS_PROBLEM = /^42/;
 
+/** From 3,000 rows a table: enough to plan with, at a fraction of the cost of the usual 30,000. */
+const QUICK_STATISTICS = { default_statistics_target: "10" };
+
 /** These depend on other tables, or on objects that are made after a table's own ANALYZE. */
 const HAS_LATE_STATISTICS = `relkind = 'm' AND relispopulated
   OR relkind IN ('r', 'p') AND relhassubclass AND NOT relispartition
@@ -59,7 +62,7 @@ export class PostgresWriter implements ForkWriter {
     for (const entry of quoting) await this.create(entry, indexer);
     // Functions in checks, indexes and views may name things without their schema.
     const settings = { search_path: source.settings.search_path!, synchronous_commit: "off" };
-    await Promise.all([fork.set(settings), indexer.set(settings)]);
+    await Promise.all([fork.set(settings), indexer.set({ ...settings, ...QUICK_STATISTICS })]);
   }
 
   async copy(copy: TableCopy): Promise<void> {
