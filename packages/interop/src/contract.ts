@@ -6,8 +6,13 @@ import {
   type Registry,
   type Slot,
 } from "@holdfast/registry-core";
+import { derivedMembers } from "./api/derived.js";
+import { childLogger } from "./api/logging.js";
+import { unsupportedRegistrars } from "./api/members.js";
+import { commandRunnerFor } from "./api/system.js";
 import { claimConfig } from "./config-owners.js";
 import { unappliedDockerSettingsIn } from "./docker-defaults.js";
+import { MATCHED_VERSION } from "./openclaw-format.js";
 
 export type ContextEngineFactory = (...args: never[]) => unknown;
 
@@ -16,11 +21,16 @@ export interface InteropApi {
   readonly registerContextEngine: (id: string, factory: ContextEngineFactory) => void;
 }
 
+export interface InteropOptions {
+  /** What `api.runtime.state.resolveStateDir()` gives. Without it, that member is undefined. */
+  stateDir?: string | undefined;
+}
+
 /** Keyed by the engine's id. */
 export const contextEngineSlot: Slot<ContextEngineFactory> = defineSlot("context engine");
 
 /** The members of OpenClaw's `api` that belong to no contract of ours. */
-export function interopContract(): Contract<InteropApi, undefined> {
+export function interopContract(options: InteropOptions = {}): Contract<InteropApi, undefined> {
   return defineContract<InteropApi>({
     name: "interop",
     setup(registry) {
@@ -28,14 +38,45 @@ export function interopContract(): Contract<InteropApi, undefined> {
       return {
         service: undefined,
         api: (scope) => ({
-          ...claimConfig(registry),
+          ...unsupportedMembers(scope),
+          runtime: runtimeOf(registry, scope, options),
           registerContextEngine: scope.registrar("registerContextEngine", (id, factory) =>
             registerContextEngine(scope, id, factory),
           ),
         }),
+        extendApi: (api, scope) => derivedMembers(api, scope) as InteropApi,
       };
     },
   });
+}
+
+function runtimeOf(registry: Registry, scope: PluginScope, { stateDir }: InteropOptions): object {
+  const current = claimConfig(registry);
+  return {
+    version: MATCHED_VERSION,
+    config: { current, loadConfig: current },
+    system: { runCommandWithTimeout: commandRunnerFor(scope) },
+    logging: {
+      getChildLogger: (bindings?: Record<string, unknown>) => childLogger(scope.logger, bindings),
+      shouldLogVerbose: () => false,
+    },
+    ...(stateDir !== undefined && { state: { resolveStateDir: () => stateDir } }),
+  };
+}
+
+function unsupportedMembers(scope: PluginScope): object {
+  const report = (name: string): void => {
+    const lacking = name === "registerChannel" ? "chat channels" : "model providers from plugins";
+    scope.warn({
+      code: "UNSUPPORTED_REGISTRATION",
+      message: `This host has no ${lacking}, so nothing was registered.`,
+      remedy: "Use the plugin for its other features, or disable it.",
+      degrades: true,
+    });
+  };
+  return Object.fromEntries(
+    unsupportedRegistrars.map((name) => [name, scope.registrar(name, () => report(name))]),
+  );
 }
 
 /** Not a refusal, since `holdfast sandbox exec --backend docker` does apply them. */

@@ -4,6 +4,7 @@ export {
   contextEngineSlot,
   type InteropApi,
   interopContract,
+  type InteropOptions,
 } from "./contract.js";
 export { interopModules } from "./modules.js";
 export { type ForeignSetting, openclawSettingsIn } from "./openclaw-config.js";

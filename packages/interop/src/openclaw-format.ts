@@ -2,7 +2,7 @@ import type { DeclaredEntry, PluginFiles, PluginFormat } from "@holdfast/loader"
 import { HoldfastError, valueAt } from "@holdfast/registry-core";
 
 /** The OpenClaw release whose plugin API Holdfast follows. */
-const MATCHED_VERSION = "2026.9.6";
+export const MATCHED_VERSION = "2026.9.6";
 const FLOORS = ["openclaw.install.minHostVersion", "openclaw.compat.pluginApi"];
 const SOURCES = "openclaw.extensions";
 const BUILT = "openclaw.runtimeExtensions";

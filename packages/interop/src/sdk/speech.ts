@@ -7,6 +7,7 @@ import { normalizeOptionalLowercaseString } from "./string-coerce-runtime.js";
 export { settingsFor as resolveEffectiveTtsConfig } from "@holdfast/tts";
 export * from "./speech-provider.js";
 export {
+  asBoolean,
   asFiniteNumber,
   asOptionalRecord as asObject,
   normalizeOptionalLowercaseString as normalizeSpeechProviderId,
@@ -19,10 +20,6 @@ interface ParseOptions {
   providers?: readonly SpeechProvider[];
   providerConfigs?: Record<string, ProviderSettings>;
   preferredProviderId?: string;
-}
-
-export function asBoolean(value: unknown): boolean | undefined {
-  return typeof value === "boolean" ? value : undefined;
 }
 
 export function listSpeechProviders(cfg?: HostConfig): SpeechProvider[] {

@@ -1,3 +1,5 @@
+import { parseBooleanValue } from "./string-coerce-runtime.js";
+
 type Params = Readonly<Record<string, unknown>>;
 
 interface ParamOptions {
@@ -43,6 +45,13 @@ export function readNumberParam(
     return Number.isSafeInteger(number) && number >= least ? number : undefined;
   }
   return options.integer ? Math.trunc(number) : number;
+}
+
+/** Also reads the texts `true` and `false`. */
+export function readBooleanParam(params: Params, key: string): boolean | undefined {
+  return read(params, key, {}, (raw) =>
+    parseBooleanValue(raw, { truthy: ["true"], falsy: ["false"] }),
+  );
 }
 
 /** One string counts as a list of one. */
