@@ -112,7 +112,7 @@ export function hostContracts(
     boardWidgetsContract(),
     modelRegistryContract(),
     pluginStateContract(),
-    interopContract(),
+    interopContract({ stateDir }),
     flatApiContract(),
     ...(options.contracts ?? []),
   ];
