@@ -14,12 +14,16 @@ const COMMENT_LINE = /^\s*(?:\/\/|\/?\*).*/gm;
 const SPECIFIER = /(?:^(?:import|export|\}).* from |^import |\bimport\()"([^"]+)"/gm;
 
 /** Every package that is neither the core, an adapter nor a product is a contract. */
+export function isContract(folder) {
+  return ![CORE, ...ADAPTERS, ...PRODUCTS].includes(folder);
+}
+
 function objectionTo(folder, dependency) {
   const ours = dependency.startsWith(SCOPE) ? dependency.slice(SCOPE.length) : undefined;
   if (folder === CORE) return "the core has no dependencies";
   if (ours === "flat-api" && folder !== "host") return "only host may use the deprecated aliases";
   if (ours === undefined || ours === CORE || PRODUCTS.includes(folder)) return undefined;
-  if (!ADAPTERS.includes(folder)) return `a contract depends on ${CORE} alone`;
+  if (isContract(folder)) return `a contract depends on ${CORE} alone`;
   return PRODUCTS.includes(ours) ? "an adapter depends on no product" : undefined;
 }
 

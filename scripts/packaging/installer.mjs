@@ -4,7 +4,9 @@ import { appendFileSync, cpSync, existsSync, readFileSync, writeFileSync } from 
 
 const SCOPE = "@holdfast/";
 // The scope is not ours on any registry, so whatever a registry offered would be a stranger's.
-const NO_REGISTRY = "@holdfast:registry=file:///holdfast-is-not-published/";
+// This is no URL, so npm fails at once; with an unreachable one it would retry for a minute.
+const NO_REGISTRY = "@holdfast:registry=holdfast-is-not-published";
+const WHY = '# "Invalid URL" from npm means that an @holdfast package is missing from vendor/.';
 
 const index = JSON.parse(readFileSync(new URL("index.json", import.meta.url), "utf8"));
 const words = process.argv.slice(2);
@@ -35,7 +37,7 @@ if (flags.includes("-g") || flags.includes("--global")) {
 if (!existsSync("package.json")) writeFileSync("package.json", '{ "type": "module" }\n');
 const npmrc = existsSync(".npmrc") ? readFileSync(".npmrc", "utf8") : "";
 if (!npmrc.includes(NO_REGISTRY)) {
-  appendFileSync(".npmrc", `${npmrc === "" || npmrc.endsWith("\n") ? "" : "\n"}${NO_REGISTRY}\n`);
+  appendFileSync(".npmrc", `${npmrc === "" ? "" : "\n"}${WHY}\n${NO_REGISTRY}\n`);
 }
 
 const names = new Set(wanted.flatMap((name) => [name, ...index[name].needs]));
