@@ -1,10 +1,14 @@
 import type { MediaKind } from "@holdfast/media-generation";
 import { Argument, Command, InvalidArgumentError, Option } from "commander";
 import packageJson from "../package.json" with { type: "json" };
+import { addCheckCommand } from "./check/program.js";
 import type { GenerateOptions } from "./commands/generate.js";
 import type { ServeOptions } from "./commands/serve.js";
 import type { SpeakOptions } from "./commands/speak.js";
 import { addFilesCommands } from "./files/program.js";
+import { addInitCommand } from "./init/program.js";
+import { addInstallCommands } from "./install/program.js";
+import { addMigrateCommand } from "./migrate/program.js";
 import { addPreviewsCommands } from "./previews/program.js";
 import { example, pluginOption, portOption, remote } from "./program-parts.js";
 import type { RemoteOptions } from "./remote.js";
@@ -25,6 +29,9 @@ export const YIELDING_COMMANDS: ReadonlyMap<string, (program: Command) => unknow
   ["files", addFilesCommands],
   ["secrets", addSecretsCommands],
   ["previews", addPreviewsCommands],
+  ["init", addInitCommand],
+  ["check", addCheckCommand],
+  ["migrate", addMigrateCommand],
 ]);
 
 export function createProgram(options: ProgramOptions = {}, yielded?: string): Command {
@@ -160,7 +167,7 @@ function positiveNumber(text: string): number {
 
 function addPluginsCommands(program: Command): void {
   const plugins = example(program.command("plugins"), "plugins list");
-  plugins.description("list, reload, enable, disable and inspect plugins");
+  plugins.description("list, install, reload, enable, disable and inspect plugins");
 
   remote(plugins.command("list"), "plugins list")
     .description("list the running host's plugins with their diagnostics")
@@ -186,6 +193,8 @@ function addPluginsCommands(program: Command): void {
         await setEnabled(id, verb === "enable", command.optsWithGlobals<RemoteOptions>());
       });
   }
+
+  addInstallCommands(plugins);
 
   example(plugins.command("inspect"), "plugins inspect ./my-plugin")
     .description("load one plugin privately and show what it registers")
