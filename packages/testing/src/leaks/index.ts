@@ -1,3 +1,3 @@
 export { describeLeak, type Leak, type LeakKind } from "./leak.js";
-export { callers, type Frame } from "./stack.js";
+export { callers, type Frame, framesIn } from "./stack.js";
 export { type LeakTracker, type LeakTrackerOptions, trackLeaks } from "./tracker.js";

@@ -17,7 +17,12 @@ export function callers(callee: Function): Frame[] {
   Error.stackTraceLimit = DEPTH;
   Error.captureStackTrace(holder, callee);
   Error.stackTraceLimit = limit;
-  return [...String(holder.stack).matchAll(FRAME)].map(([, where = "", line, column]) => {
+  return framesIn(holder.stack);
+}
+
+/** The frames of an error's `stack`, innermost first. */
+export function framesIn(stack: unknown): Frame[] {
+  return [...String(stack).matchAll(FRAME)].map(([, where = "", line, column]) => {
     const file = where.startsWith("file:") ? fileURLToPath(where) : where;
     return { file, place: `${file}:${line}:${column}` };
   });

@@ -12,6 +12,8 @@ import type { Frame } from "./stack.js";
 export interface LeakTrackerOptions {
   /** Whether a file is plugin code, for plugins that are not passed to `watch`. */
   owns?: ((file: string) => boolean) | undefined;
+  /** Asked as each resource is made; `false` leaves it out. */
+  when?: (() => boolean) | undefined;
   /** The folders of a host that is installed under another name than `@holdfast`. */
   hostDirs?: readonly string[] | undefined;
 }
@@ -98,6 +100,7 @@ class Tracker implements LeakTracker, Owners {
   }
 
   #note(resource: Resource, frames: readonly Frame[]): void {
+    if (this.#options.when?.() === false) return;
     const origin = originOf(resource.kind, frames, this) ?? this.#inherited(resource, frames);
     if (!origin) return;
     const timer = resource.timer?.deref();
