@@ -2,7 +2,7 @@ import { defineConfig } from "tsup";
 
 // Bundled because importing the dependencies file by file would double the time to start.
 export default defineConfig({
-  entry: ["src/main.ts"],
+  entry: { main: "src/main.ts", "check-child": "src/check/child.ts" },
   format: "esm",
   target: "node20",
   splitting: true,

@@ -37,8 +37,13 @@ function readLine(args: string[]): { args: string[]; words: string[]; options: C
   return { args, words: positionals, options: values as CommonOptions };
 }
 
-async function yieldsToPlugin([word]: string[], options: CommonOptions): Promise<boolean> {
+async function yieldsToPlugin(words: string[], options: CommonOptions): Promise<boolean> {
+  const [word] = words;
   if (word === undefined || !YIELDING_COMMANDS.has(word)) return false;
+  if (word === "check") {
+    const { isOwnCheck } = await import("./check/owner.js");
+    if (await isOwnCheck(words, options)) return false;
+  }
   const { isPluginsCommand } = await import("./plugin-commands.js");
   return isPluginsCommand(word, options);
 }

@@ -1,3 +1,5 @@
+export { FLAT_API_RECORD } from "@holdfast/flat-api/plugin";
+export { bundledPluginPaths } from "./bundled-plugins.js";
 export { type GatewayConfig, gatewayConfigOf, readConfigFile } from "./config.js";
 export type { ConfigReload } from "./config-reload.js";
 export { pluginLoading } from "./contracts.js";

@@ -1,0 +1,38 @@
+import { messageOf } from "@holdfast/registry-core";
+import type { Findings } from "../findings.js";
+import type { Place } from "../protocol.js";
+
+/** Far above what closing takes on a busy machine, and below the host's own limits. */
+export const SLOW_MS = 2000;
+
+export interface DisposerWatch {
+  readonly findings: Findings;
+  /** Where the disposer was registered. */
+  readonly place: Place | undefined;
+  locate(error: unknown): Place | undefined;
+  onSlow(): void;
+}
+
+/** Runs a disposer, and reports it if it is slow, even if it never ends, or if it fails. */
+export async function runDisposer(dispose: () => unknown, watch: DisposerWatch): Promise<void> {
+  const { findings, place } = watch;
+  const reportSlow = (): void => {
+    const message = `This disposer takes more than ${SLOW_MS / 1000} s, which delays every shutdown.`;
+    const remedy = "Abort what it waits for, and make sure that its promise settles.";
+    findings.add("error", { code: "SLOW_DISPOSER", message, remedy }, place);
+    watch.onSlow();
+  };
+  const start = performance.now();
+  const timer = setTimeout(reportSlow, SLOW_MS);
+  try {
+    await dispose();
+  } catch (error) {
+    const message = `A disposer failed: ${messageOf(error)}`;
+    const remedy = "Handle the error, so that the rest of the disposer runs.";
+    findings.addFailure({ code: "DISPOSAL_FAILED", message, remedy }, watch.locate(error) ?? place);
+  } finally {
+    clearTimeout(timer);
+    // One that blocks the process gives the timer no turn.
+    if (performance.now() - start > SLOW_MS) reportSlow();
+  }
+}
