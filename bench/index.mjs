@@ -1,4 +1,4 @@
-// npm run bench [-- hosts|kernel|workflow|dashboard|speech|sandbox|files|previews]
+// npm run bench [-- hosts|kernel|workflow|dashboard|speech|sandbox|files|previews|author]
 import { cpus } from "node:os";
 
 const SUITES = {
@@ -10,6 +10,7 @@ const SUITES = {
   sandbox: async () => (await import("./sandbox/index.mjs")).sandboxRows(),
   files: async () => (await import("./files/index.mjs")).fileRows(),
   previews: async () => (await import("./previews/index.mjs")).previewRows(),
+  author: async () => (await import("./author/index.mjs")).authorRows(),
 };
 
 const asked = process.argv.slice(2);
