@@ -19,7 +19,7 @@ function recordsIn(dataDir: string): string {
 export async function announce(dataDir: string, url: string): Promise<() => Promise<void>> {
   await mkdir(recordsIn(dataDir), { recursive: true, mode: 0o700 });
   for (const [file, earlier] of await readRecords(dataDir)) {
-    if (earlier.url === url || !exists(earlier.pid)) await rm(file, { force: true });
+    if (earlier.url === url || !processExists(earlier.pid)) await rm(file, { force: true });
   }
 
   const file = join(recordsIn(dataDir), `${process.pid}.json`);
@@ -32,7 +32,7 @@ export async function announce(dataDir: string, url: string): Promise<() => Prom
 export async function runningHosts(dataDir: string): Promise<RunningHost[]> {
   const hosts: RunningHost[] = [];
   for (const record of (await readRecords(dataDir)).values()) {
-    if (exists(record.pid) && (await listens(record.url))) hosts.push(record);
+    if (processExists(record.pid) && (await listens(record.url))) hosts.push(record);
   }
   return hosts;
 }
@@ -51,7 +51,7 @@ async function readRecords(dataDir: string): Promise<Map<string, RunningHost>> {
   return records;
 }
 
-function exists(pid: number): boolean {
+export function processExists(pid: number): boolean {
   try {
     // Signal 0 only asks.
     return process.kill(pid, 0);

@@ -78,6 +78,7 @@ export function hostContracts(
       ...pluginLoading,
       baseDir,
       paths: options.pluginPaths?.map((path) => resolve(path)),
+      installedPaths: [dataPaths(root).plugins],
       bundledPaths: options.bundledPaths ?? bundledPluginPaths(),
       workspacePaths: [join(workspaceDir, "plugins")],
       sealStoredSecrets: canServe(options) && options.ownership !== "owned",

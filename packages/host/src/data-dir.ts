@@ -11,6 +11,8 @@ export interface DataPaths {
   readonly media: string;
   /** The previews' forks that are files. */
   readonly forks: string;
+  /** What `holdfast plugins install` has installed. */
+  readonly plugins: string;
   readonly token: string;
   /** The deployment key, unless that comes from the environment. */
   readonly secretKey: string;
@@ -29,6 +31,7 @@ export function dataPaths(dataDir: string): DataPaths {
     files: join(root, "files"),
     media: join(root, "media"),
     forks: join(root, "forks"),
+    plugins: join(root, "plugins"),
     token: join(root, "token"),
     secretKey: join(root, "secret.key"),
     nextSecretKey: join(root, "secret.key.next"),

@@ -196,6 +196,7 @@ describe("operations", () => {
       "plugins.timeline": "operator.read",
       "plugins.registrations": "operator.read",
       "plugins.reload": "operator.admin",
+      "plugins.rescan": "operator.admin",
       "plugins.setEnabled": "operator.admin",
       "plugins.settings.get": "operator.admin",
       "plugins.settings.save": "operator.admin",

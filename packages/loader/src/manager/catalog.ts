@@ -70,8 +70,10 @@ export class Catalog {
 
   async #findDirs(configuredPaths: readonly string[]): Promise<Map<string, Place>> {
     const { baseDir, paths = [], bundledPaths = [], workspacePaths = [] } = this.#options;
+    const { installedPaths = [] } = this.#options;
     const locations: [PluginOrigin, readonly string[]][] = [
       ["config", [...paths, ...configuredPaths]],
+      ["config", installedPaths],
       ["bundled", bundledPaths],
       ["workspace", workspacePaths],
     ];
@@ -79,7 +81,8 @@ export class Catalog {
     for (const [origin, list] of locations) {
       for (const path of list) {
         const location = await directoryAt(baseDir, path);
-        if (origin !== "config" && !existsSync(location)) continue;
+        const mayBeMissing = origin !== "config" || list === installedPaths;
+        if (mayBeMissing && !existsSync(location)) continue;
         for (const dir of await pluginDirsIn(location, this.#formats)) {
           const rootDir = await directoryAt(location, dir);
           const via = join(path.trim(), relative(location, dir));

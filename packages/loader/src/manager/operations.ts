@@ -59,6 +59,13 @@ export function operationsOf(registry: Registry, manager: PluginManager): Operat
         manager.reload(plugins.map(({ pluginId }) => pluginId)),
     },
     {
+      name: "plugins.rescan",
+      description: "Loads the plugins that are new or have moved, and unloads those that are gone.",
+      scope: "operator.admin",
+      params: exactly({}),
+      handler: () => manager.loadAll().then(() => manager.list()),
+    },
+    {
       name: "plugins.setEnabled",
       description: "Enables or disables a plugin, now and after a restart.",
       scope: "operator.admin",

@@ -16,6 +16,8 @@ export interface PluginManagerOptions {
   baseDir: string;
   /** Locations that come before the config's `plugins.load.paths`. */
   paths?: readonly string[] | undefined;
+  /** Locations that come after `plugins.load.paths`, and that need not exist. */
+  installedPaths?: readonly string[] | undefined;
   /** Locations of the plugins that ship with the host. They follow `enabledByDefault`. */
   bundledPaths?: readonly string[] | undefined;
   /** Locations whose plugins are off until they are enabled by name. */
@@ -34,7 +36,7 @@ export interface PluginManagerOptions {
   sealStoredSecrets?: boolean | undefined;
 }
 
-/** `config`: found through `paths` or `plugins.load.paths`. */
+/** `config`: found through `paths`, `plugins.load.paths` or `installedPaths`. */
 export type PluginOrigin = "config" | "bundled" | "workspace";
 
 export interface DiscoveredPlugin {
