@@ -8,29 +8,20 @@ import {
 import type { AddressInfo } from "node:net";
 import { json } from "node:stream/consumers";
 import { onTestFinished } from "vitest";
+import {
+  type Answer,
+  type ChatMessage,
+  type ChatRequest,
+  Completion,
+  errorBody,
+  eventOf,
+} from "../packages/testing/src/model/chat-completions.js";
 
 export const MODEL_API_KEY = "sk-scripted-0123456789";
 
-export interface ChatMessage {
-  role: "system" | "user" | "assistant" | "tool";
-  content: string | { type: string; text?: string; image_url?: { url: string } }[] | null;
-  tool_calls?: { id: string; type: "function"; function: { name: string; arguments: string } }[];
-  tool_call_id?: string;
-}
+export type { ChatMessage, ChatRequest };
 
-export interface ChatRequest {
-  model: string;
-  messages: ChatMessage[];
-  tools?: { function: { name: string; description?: string; parameters: object } }[];
-  stream_options?: { include_usage?: boolean };
-}
-
-export interface StreamedReply {
-  /** A list is streamed piece by piece, and a promise in it holds the stream until it settles. */
-  text?: string | (string | Promise<string>)[];
-  /** A string in `args` is sent as it is, so it can be broken JSON. */
-  toolCalls?: { name: string; args?: unknown; id?: string }[];
-  finishReason?: string;
+export interface StreamedReply extends Answer {
   /** What happens in place of a proper ending. `{ data }` is sent as one last event. */
   fault?: "stall" | "end" | "disconnect" | { data: string };
 }
@@ -79,10 +70,6 @@ export async function modelServer(script: ModelScript) {
   return { baseUrl, requests, headers, config };
 }
 
-const errorBody = (message: string) => ({
-  error: { message, type: "invalid_request_error", param: null, code: null },
-});
-
 const badRequest = (message: string): PlainReply => ({ status: 400, body: errorBody(message) });
 
 function refusalOf({ messages }: ChatRequest): PlainReply | undefined {
@@ -104,39 +91,17 @@ function sendPlain(response: ServerResponse, { status, headers, body }: PlainRep
 
 async function sendStream(
   response: ServerResponse,
-  { text = [], toolCalls = [], finishReason, fault }: StreamedReply,
-  { model, stream_options }: ChatRequest,
-  requestIndex: number,
+  { fault, ...answer }: StreamedReply,
+  request: ChatRequest,
+  index: number,
 ): Promise<void> {
-  const envelope = {
-    id: `chatcmpl-${requestIndex}`,
-    object: "chat.completion.chunk",
-    created: Math.floor(Date.now() / 1000),
-    model,
-  };
-  const sendData = (data: string) => response.write(`data: ${data}\n\n`);
-  const sendChunk = (fields: object) => sendData(JSON.stringify({ ...envelope, ...fields }));
-  const sendDelta = (delta: object, finish_reason: string | null = null) =>
-    sendChunk({ choices: [{ index: 0, delta, finish_reason }] });
-
+  const completion = new Completion(answer, request, index);
   response.writeHead(200, { "content-type": "text/event-stream" });
-  sendDelta({ role: "assistant", content: "" });
-  for (const piece of [text].flat()) sendDelta({ content: await piece });
-  toolCalls.forEach(({ name, args = {}, id }, index) => {
-    const opening = { id: id ?? `call_${requestIndex}_${index}`, type: "function" };
-    const encoded = typeof args === "string" ? args : JSON.stringify(args);
-    sendDelta({ tool_calls: [{ index, ...opening, function: { name, arguments: "" } }] });
-    sendDelta({ tool_calls: [{ index, function: { arguments: encoded } }] });
-  });
+  for await (const event of completion.contentEvents()) response.write(event);
 
   if (fault === "stall") return;
   if (fault === "disconnect") return void response.socket?.end();
-  if (typeof fault === "object") sendData(fault.data);
-  if (!fault) {
-    sendDelta({}, finishReason ?? (toolCalls.length > 0 ? "tool_calls" : "stop"));
-    const usage = { prompt_tokens: 10, completion_tokens: 5, total_tokens: 15 };
-    if (stream_options?.include_usage) sendChunk({ choices: [], usage });
-    sendData("[DONE]");
-  }
+  if (typeof fault === "object") response.write(eventOf(fault.data));
+  if (!fault) for (const event of completion.endingEvents()) response.write(event);
   response.end();
 }

@@ -1,5 +1,5 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
-import type { Clock } from "@holdfast/registry-core";
+import { type Clock, HoldfastError } from "@holdfast/registry-core";
 
 export interface ManualClock extends Clock {
   /** Moves time on, firing the timers that fall due and letting what they start run. */
@@ -7,7 +7,11 @@ export interface ManualClock extends Clock {
   timerCount(): number;
 }
 
-export function manualClock(epoch = Date.UTC(2026, 0, 1)): ManualClock {
+/** A clock that stands still until it is moved. `settle` is awaited before and after each timer. */
+export function manualClock(
+  epoch: number = Date.UTC(2026, 0, 1),
+  settle: () => Promise<unknown> = nextTurn,
+): ManualClock {
   const timers = new Set<{ due: number; callback: () => void }>();
   let elapsed = 0;
 
@@ -21,16 +25,22 @@ export function manualClock(epoch = Date.UTC(2026, 0, 1)): ManualClock {
       return () => void timers.delete(timer);
     },
     async advance(ms) {
+      if (!Number.isFinite(ms) || ms < 0) {
+        throw new HoldfastError("INVALID_OPTION", `The clock cannot advance by ${ms}.`, {
+          remedy: "Give a number of milliseconds, 0 or more.",
+        });
+      }
       const end = elapsed + ms;
       for (;;) {
-        await nextTurn();
+        await settle();
         const [first] = [...timers].sort((a, b) => a.due - b.due);
         if (!first || first.due > end) break;
         timers.delete(first);
-        elapsed = first.due;
+        elapsed = Math.max(elapsed, first.due);
         first.callback();
       }
-      elapsed = end;
+      // Another advance may have gone further meanwhile.
+      elapsed = Math.max(elapsed, end);
     },
   };
 }

@@ -64,7 +64,7 @@ const TSCONFIG = {
 };
 
 const NPMRC = `# The @holdfast packages are not published, so npm must never ask a registry for them.
-@holdfast:registry=file:///holdfast-is-not-published/
+@holdfast:registry=holdfast-is-not-published
 install-links=false
 `;
 
