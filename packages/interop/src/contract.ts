@@ -6,13 +6,9 @@ import {
   type Registry,
   type Slot,
 } from "@holdfast/registry-core";
-import { derivedMembers } from "./api/derived.js";
-import { childLogger } from "./api/logging.js";
-import { unsupportedRegistrars } from "./api/members.js";
-import { commandRunnerFor } from "./api/system.js";
+import { openclawMembers } from "./api/assemble.js";
 import { claimConfig } from "./config-owners.js";
 import { unappliedDockerSettingsIn } from "./docker-defaults.js";
-import { MATCHED_VERSION } from "./openclaw-format.js";
 
 export type ContextEngineFactory = (...args: never[]) => unknown;
 
@@ -38,45 +34,15 @@ export function interopContract(options: InteropOptions = {}): Contract<InteropA
       return {
         service: undefined,
         api: (scope) => ({
-          ...unsupportedMembers(scope),
-          runtime: runtimeOf(registry, scope, options),
+          runtime: { config: { current: claimConfig(registry) } },
           registerContextEngine: scope.registrar("registerContextEngine", (id, factory) =>
             registerContextEngine(scope, id, factory),
           ),
         }),
-        extendApi: (api, scope) => derivedMembers(api, scope) as InteropApi,
+        extendApi: (api, scope) => openclawMembers(api, scope, options.stateDir) as InteropApi,
       };
     },
   });
-}
-
-function runtimeOf(registry: Registry, scope: PluginScope, { stateDir }: InteropOptions): object {
-  const current = claimConfig(registry);
-  return {
-    version: MATCHED_VERSION,
-    config: { current, loadConfig: current },
-    system: { runCommandWithTimeout: commandRunnerFor(scope) },
-    logging: {
-      getChildLogger: (bindings?: Record<string, unknown>) => childLogger(scope.logger, bindings),
-      shouldLogVerbose: () => false,
-    },
-    ...(stateDir !== undefined && { state: { resolveStateDir: () => stateDir } }),
-  };
-}
-
-function unsupportedMembers(scope: PluginScope): object {
-  const report = (name: string): void => {
-    const lacking = name === "registerChannel" ? "chat channels" : "model providers from plugins";
-    scope.warn({
-      code: "UNSUPPORTED_REGISTRATION",
-      message: `This host has no ${lacking}, so nothing was registered.`,
-      remedy: "Use the plugin for its other features, or disable it.",
-      degrades: true,
-    });
-  };
-  return Object.fromEntries(
-    unsupportedRegistrars.map((name) => [name, scope.registrar(name, () => report(name))]),
-  );
 }
 
 /** Not a refusal, since `holdfast sandbox exec --backend docker` does apply them. */

@@ -19,6 +19,12 @@ export const openclawFormat: PluginFormat = {
     const problem = `has ${built.length} entries, but ${SOURCES} has ${sources.length}`;
     throw invalid(files, BUILT, problem, "List one built file for each entry, in the same order.");
   },
+  exportOf(exported) {
+    const entry = exported as { register?: unknown; activate?: unknown };
+    if (entry.register !== undefined || typeof entry.activate !== "function") return exported;
+    // `activate` is the older name of `register`.
+    return Object.create(entry, { register: { value: entry.activate.bind(entry) } }) as unknown;
+  },
 };
 
 function entriesAt(files: PluginFiles, field: string): DeclaredEntry[] {

@@ -49,3 +49,20 @@ test.each([">=2026.5.27", ">= 2026.9.6", "^2025.12.1-beta.2"])(
     expect(await run({ extensions, compat: { pluginApi: floor } })).toEqual(["source"]);
   },
 );
+
+const SAYS = '(api) => api.logger.info("loaded")';
+const COMPILED = 'Object.defineProperty(exports, "__esModule", { value: true });';
+
+test.each([
+  ["index.cjs", `module.exports = ${SAYS};`],
+  ["index.cjs", `${COMPILED} exports.default = { id: "demo", register: ${SAYS} };`],
+  ["index.cjs", `exports.register = ${SAYS};`],
+  ["index.js", `export const activate = ${SAYS};`],
+  ["index.js", `export default { say: ${SAYS}, activate(api) { this.say(api); } };`],
+  ["index.js", `export default { register: ${SAYS}, activate() { throw new Error(); } };`],
+])("API-3 %s may be: %s", async (file, source) => {
+  const openclaw = { extensions: [file] };
+  const { load, logged } = await openclawPlugin({ [file]: source }, { openclaw });
+  await load();
+  expect(logged).toEqual(["loaded"]);
+});

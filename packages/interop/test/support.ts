@@ -27,7 +27,8 @@ export async function openclawPlugin(files: Record<string, string>, packaging: P
       if (level === "info") logged.push(message);
     },
   });
-  const options = { formats: [openclawFormat], hostModules: interopModules, config };
+  const settings = { hooks: { allowConversationAccess: true } };
+  const options = { formats: [openclawFormat], hostModules: interopModules, config, settings };
   const source = await pluginAt(dir, options);
   return {
     dir,

@@ -29,8 +29,9 @@ export function definitionOf(
   };
 }
 
-function partOf(exported: unknown, entry: string, plugin: PluginDir): Part {
+function partOf(written: unknown, entry: string, plugin: PluginDir): Part {
   const { format, manifest, manifestPath } = plugin;
+  const exported = format?.exportOf?.(written) ?? written;
   if (format?.pluginOf && manifest && manifestPath) {
     return format.pluginOf(exported, { entry, manifest, manifestPath });
   }

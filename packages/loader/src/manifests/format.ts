@@ -40,6 +40,8 @@ export interface PluginFormat {
   };
   /** Turns a manifest with other fields than `holdfast.plugin.json`'s into one with those. */
   manifestOf?(written: Record<string, unknown>, manifestPath: string): Record<string, unknown>;
+  /** Rewrites an entry's default export into a form that the loader reads as usual. */
+  exportOf?(exported: unknown): unknown;
   /** Turns an entry's default export into a plugin. */
   pluginOf?(exported: unknown, source: ExportSource): PluginDefinition;
   /** For code that was written for another runtime. Only the plugin's own files see these. */
