@@ -20,7 +20,6 @@ export const userEnv = {
   npm_config_audit: "false",
   npm_config_loglevel: "warn",
   npm_config_fund: "false",
-  npm_config_prefer_offline: "true",
 };
 
 /** Gives the command's output, and rejects with it if the command fails. */
