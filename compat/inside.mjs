@@ -37,5 +37,5 @@ function summaryOf(diagnostics) {
   const names = diagnostics.map(({ code, message }) =>
     code === "UNKNOWN_HOOK" ? `no \`${/"(.*?)"/.exec(message)[1]}\`` : `\`${code}\``,
   );
-  return [...new Set(names)].sort().join(", ") || "none";
+  return [...new Set(names)].sort((a, b) => (a < b ? -1 : 1)).join(", ") || "none";
 }

@@ -43,8 +43,9 @@ export async function trialOf({ id }, pluginDir) {
 
   async function run(...args) {
     const result = await start(...args).ended;
-    if (result.code !== 0)
+    if (result.code !== 0) {
       throw new Error(`holdfast ${args.join(" ")} exited with ${result.code}.`);
+    }
     return result;
   }
 

@@ -1,4 +1,4 @@
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { openclawPlugin } from "./support.js";
 
 async function loaded(body: string) {
@@ -66,4 +66,15 @@ test("IO-2 an event that never fires is a warning, and a bad handler is refused"
     { code: "UNKNOWN_HOOK", remedy: expect.stringContaining("api.on") },
     { code: "INVALID_REGISTRATION", field: "handler" },
   ]);
+});
+
+test("IO-5 onAgentEvent hears a run's events until it is unsubscribed", async () => {
+  const { tools, logged } = await loaded(`
+    const { onAgentEvent } = api.runtime.events;
+    const stop = onAgentEvent(({ seq }) => (say(seq), stop()));
+    onAgentEvent(({ data }) => data.phase === "end" && say(0));`);
+  for (const phase of ["start", "end"]) {
+    tools.emitEvent({ runId: "run", stream: "lifecycle", data: { phase } });
+  }
+  await vi.waitFor(() => expect(logged).toEqual(["1", "0"]));
 });

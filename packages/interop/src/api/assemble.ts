@@ -1,6 +1,7 @@
 import type { AgentHooksApi } from "@holdfast/agent-hooks/plugin";
 import { type CoreApi, isPlainObject, type PluginScope } from "@holdfast/registry-core";
 import { MATCHED_VERSION } from "../openclaw-format.js";
+import { onAgentEventFor } from "./agent-events.js";
 import { registerHookFor } from "./internal-hooks.js";
 import { childLogger } from "./logging.js";
 import { unsupportedRegistrars } from "./members.js";
@@ -9,13 +10,14 @@ import { commandRunnerFor, type Inject, systemEventsFor } from "./system.js";
 type Members = Record<string, unknown>;
 
 type MergedApi = CoreApi &
-  Partial<Pick<AgentHooksApi, "on">> & {
+  Partial<Pick<AgentHooksApi, "on" | "agent">> & {
     session?: { workflow?: { enqueueNextTurnInjection?: Inject } };
   };
 
 /** One that rests on a contract that the host lacks stays undefined. */
 export function openclawMembers(api: MergedApi, scope: PluginScope, stateDir?: string): object {
   const { on } = api;
+  const events = api.agent?.events;
   const inject = api.session?.workflow?.enqueueNextTurnInjection;
   const members: Members = {
     registerHook: on && registerHookFor(api, on, scope),
@@ -23,6 +25,7 @@ export function openclawMembers(api: MergedApi, scope: PluginScope, stateDir?: s
       version: MATCHED_VERSION,
       config: { loadConfig: api.runtime.config.current },
       state: stateDir === undefined ? undefined : { resolveStateDir: () => stateDir },
+      events: events && { onAgentEvent: onAgentEventFor(events) },
       system: {
         runCommandWithTimeout: commandRunnerFor(scope),
         ...(inject && { enqueueSystemEvent: systemEventsFor(scope, inject) }),

@@ -46,7 +46,7 @@ export const missingApiMembers: readonly string[] = [
   "runtime.config.replaceConfigFile",
   "runtime.config.writeConfigFile",
   "runtime.decisions",
-  "runtime.events",
+  "runtime.events.onSessionTranscriptUpdate",
   "runtime.gateway",
   "runtime.hooks",
   "runtime.llm",
