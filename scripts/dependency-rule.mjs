@@ -7,8 +7,8 @@ const CORE = "registry-core";
 const PRODUCTS = ["host", "cli", "control-ui", "testing"];
 const ADAPTERS = ["store", "loader", "ai-sdk", "interop"];
 const DASHBOARD_SOURCE = join("control-ui", "src", "browser");
-// The build copies in the few icons that a package uses, which spares its users the other 25 MB.
-const BUNDLED = ["lucide"];
+// The build copies in the part that is used, which keeps an author's install within its budget.
+const BUNDLED = { "board-widgets": ["typebox"], "link-reader": ["lucide", "markdown-it"] };
 const COMMENT_LINE = /^\s*(?:\/\/|\/?\*).*/gm;
 // The formatter starts every import and export on a line of its own.
 const SPECIFIER = /(?:^(?:import|export|\}).* from |^import |\bimport\()"([^"]+)"/gm;
@@ -59,7 +59,7 @@ function violationsOf({ folder, dir, manifest }) {
     if (name.startsWith("node:") || declared.includes(name)) continue;
     // The dashboard ships as a bundle, so what it imports is needed only to build it.
     if (place.startsWith(DASHBOARD_SOURCE) && manifest.devDependencies?.[name]) continue;
-    if (BUNDLED.includes(name) && manifest.devDependencies?.[name]) continue;
+    if (BUNDLED[folder]?.includes(name) && manifest.devDependencies?.[name]) continue;
     violations.push(`${place} imports ${name}, which its package.json does not list.`);
   }
   return violations;

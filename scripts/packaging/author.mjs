@@ -16,7 +16,7 @@ export async function checkContract(dir, { folder, dir: source, manifest }) {
   const ours = readdirSync(join(dir, "node_modules/@holdfast"));
   assert.deepEqual(new Set(ours), new Set([folder, "registry-core"]));
 
-  // On disk, as OpenClaw's was measured: a small file takes a whole block.
+  // On disk, which is the stricter measure: a small file takes a whole block.
   const megabytes = (parseInt(await run(dir, "du", "-sk", "node_modules")) * 1024) / 1e6;
   assert(megabytes < LIMIT_MB, `It takes ${megabytes} MB, and the limit is ${LIMIT_MB} MB.`);
 
