@@ -11,6 +11,12 @@ export type Observer = (resource: resources.Resource, frames: readonly Frame[]) 
 type Undo = () => void;
 type Made = (self: never, args: never, result: never) => resources.Resource | undefined;
 
+const BY_ASYNC_TYPE = new Map<string, (handle: never) => resources.Resource>([
+  ["Timeout", resources.timer],
+  ["Immediate", resources.timer],
+  ["FSEVENTWRAP", resources.nativeWatcher],
+]);
+
 const observers = new Set<Observer>();
 let undos: Undo[] = [];
 
@@ -26,10 +32,10 @@ export function observe(observer: Observer): Undo {
 }
 
 function install(): Undo[] {
-  const listened = (self: EventEmitter, [event, fn]: [string, () => void]) =>
+  const listened: Made = (self: EventEmitter, [event, fn]: [string, () => void]) =>
     fn ? resources.listener(self, event, fn) : undefined;
   const installed = [
-    onTimers(),
+    onHandles(),
     onChannel("child_process", "process", resources.child),
     onChannel("worker_threads", "worker", resources.worker),
     onChannel("udp.socket", "socket", resources.udpSocket),
@@ -58,10 +64,9 @@ function announce(resource: resources.Resource | undefined, probe: Function): vo
   for (const observer of observers) observer(resource, frames);
 }
 
-function onTimers(): Undo {
+function onHandles(): Undo {
   function init(_id: number, type: string, _trigger: number, handle: object): void {
-    if (type !== "Timeout" && type !== "Immediate") return;
-    announce(resources.timer(handle as resources.Timer), init);
+    announce(BY_ASYNC_TYPE.get(type)?.(handle as never), init);
   }
   const hook = createHook({ init }).enable();
   return () => void hook.disable();

@@ -42,7 +42,7 @@ function weakly<Handle extends object>(
     isOpen: () => ask("isOpen", false),
     isEnding: () => ask("isEnding", false),
     describe: () => ask("describe", `a ${kind}`),
-    end: () => void ask("end", undefined),
+    end: () => ask("end", undefined),
   };
 }
 
@@ -132,6 +132,15 @@ export function watcher(handle: FSWatcher, path: PathLike): Resource {
 
 function markClosed(this: object): void {
   closedWatchers.add(this);
+}
+
+/** All that `fs.promises.watch` shows of its watcher. */
+export function nativeWatcher(handle: { hasRef(): boolean; close(): void }): Resource {
+  return weakly("watcher", new WeakRef(handle), {
+    isOpen: (it) => it.hasRef(),
+    describe: () => "a file watcher",
+    end: (it) => it.close(),
+  });
 }
 
 /** What `fs.watchFile` gives, which lives for as long as it has listeners. */

@@ -48,11 +48,8 @@ export async function runLifecycle(trial: Trial): Promise<void> {
 
   step("shutdown");
   const { pending } = await host.close({ graceMs: observer.hasSlowDisposer ? 0 : DISPOSAL_MS });
-  if (pending.length > 0)
-    return reportUnfinished(
-      trial,
-      pending.map(({ label }) => label),
-    );
+  const labels = pending.map(({ label }) => label);
+  if (labels.length > 0) return reportUnfinished(trial, labels);
 
   const leaks = await tracker.finish();
   for (const leak of leaks) reportLeak(findings, leak);

@@ -10,7 +10,7 @@ const GENERATIONS_ALLOWED = 2;
 
 /** Finds memory that every reload adds to. Both tests look only at what a full collection leaves. */
 export class MemoryWatch {
-  readonly #globalsBefore = new Set(Reflect.ownKeys(globalThis));
+  readonly #globalsBefore = new Set(Object.keys(globalThis));
   readonly #sizes: number[] = [];
 
   /** Call it after each reload, once the old generation is disposed. */
@@ -44,8 +44,8 @@ export class MemoryWatch {
   }
 
   #problem(message: string): Problem {
-    const added = Reflect.ownKeys(globalThis).filter((key) => !this.#globalsBefore.has(key));
-    const hint = added.length > 0 ? ` New on globalThis: ${added.map(String).join(", ")}.` : "";
+    const added = Object.keys(globalThis).filter((key) => !this.#globalsBefore.has(key));
+    const hint = added.length > 0 ? ` New on globalThis: ${added.join(", ")}.` : "";
     const remedy = `Take back, in api.lifecycle.onDispose, what it puts on a global or in a dependency.${hint}`;
     return { code: "MEMORY_KEPT", message, remedy };
   }

@@ -33,9 +33,9 @@ export async function readSource(
   const trees = new Map<string, File>();
   for (const path of imports.keys()) {
     const ast = await syntaxOf(path);
+    const top = { file: path, line: 1, column: 1 };
     if (ast) trees.set(path, ast);
-    else if (!lacks.isUnreadable)
-      findings.add("warning", UNPARSED, { file: path, line: 1, column: 1 });
+    else if (!lacks.isUnreadable) findings.add("warning", UNPARSED, top);
   }
 
   const flow = new ApiFlow(trees);

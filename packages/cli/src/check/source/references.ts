@@ -17,7 +17,8 @@ export interface Reference extends Chain {
 
 type Parents = readonly Node[];
 
-const TYPE = /^TS(?:Type(?!Assertion)|Interface|ExpressionWithTypeArguments|DeclareFunction)/;
+const NEVER_RUNS =
+  /^ImportDeclaration$|^TS(?:Type(?!Assertion)|Interface|ExpressionWithTypeArguments|DeclareFunction)/;
 const TEST = /^(?:IfStatement|ConditionalExpression|WhileStatement)$/;
 const OPERATION = /^(?:Unary|Binary|Logical)Expression$/;
 
@@ -42,7 +43,7 @@ export function referencesIn(ast: File, flow: ApiFlow): Reference[] {
     }
 
     const chain = isValue(node, parents) ? chains.of(node) : undefined;
-    if (!chain) return;
+    if (!chain || parents.some(({ type }) => NEVER_RUNS.test(type))) return;
     const imported = importOf(node, flow);
     if (imported) return add(chain, imported, "imported");
     const isCaught = parents.some((parent, index) => catches(parent, parents[index + 1]));
@@ -81,12 +82,11 @@ function lastNameOf(node: Node): Node {
   return isMember(node) ? node.property : node;
 }
 
-/** Whether the node is an expression that runs, and not a key, a type or a name being declared. */
+/** Whether the node is an expression, and not a key or a name being declared. */
 function isValue(node: Node, parents: Parents): boolean {
   const parent = parents.at(-1);
-  if (!parent || (node.type !== "Identifier" && node.type !== "CallExpression" && !isMember(node)))
-    return false;
-  if (parents.some(({ type }) => TYPE.test(type) || type === "ImportDeclaration")) return false;
+  const mayBeChain = node.type === "Identifier" || node.type === "CallExpression" || isMember(node);
+  if (!parent || !mayBeChain) return false;
   if (parent.type === "ExportSpecifier") {
     const statement = parents.at(-2) as { exportKind?: string; source?: unknown };
     const isType = parent.exportKind === "type" || statement.exportKind === "type";
@@ -105,7 +105,7 @@ function useOf(start: Node, parents: Parents): Reference["use"] {
   if (is("callee") || is("object")) return Reflect.get(parent, "optional") ? "tested" : "needed";
   if (parent.type === "VariableDeclarator" && parent.id.type === "ObjectPattern") return "needed";
   // A default, or a member that the plugin sets itself.
-  const isProvided = /^Assignment/.test(parent.type) && is("left");
+  const isProvided = parent.type.startsWith("Assignment") && is("left");
   const isTest = OPERATION.test(parent.type) || (TEST.test(parent.type) && is("test"));
   return isTest || isProvided ? "tested" : "read";
 }
