@@ -47,7 +47,8 @@ export async function idOf(plugin: PluginUnderTest): Promise<string> {
 }
 
 /** What an operator would have written under `plugins.entries.<id>`. */
-export function configuredPart({ plugin: _, manifest: __, ...part }: PluginEntry): object {
+export function configuredPart(entry: PluginEntry): object {
+  const { plugin: _, manifest: __, ...part } = entry;
   return part;
 }
 

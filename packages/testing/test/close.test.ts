@@ -76,8 +76,9 @@ test.each([
 test("TK-7 reports the failed disposer of a generation that was replaced", async () => {
   const faulty = plugin((api) => api.lifecycle.onDispose(throwing));
   const host = await createTestHost({ plugins: [faulty], allowDegraded: true });
-  for (let reloads = 0; reloads < 2; reloads++)
+  for (let reloads = 0; reloads < 2; reloads++) {
     await host.reload("demo", { plugin: plugin(() => {}) });
+  }
   const { leftovers } = await failureOf(host.close());
   expect(leftovers).toMatchObject([
     { kind: "disposer", message: expect.stringContaining("engine stuck") },

@@ -68,10 +68,13 @@ const NPMRC = `# The @holdfast packages are not published, so npm must never ask
 install-links=false
 `;
 
+// At the start of a line, the check of dependencies would take it for an import of ours.
+const TYPEBOX_IMPORT = 'import { Type } from "typebox";';
+
 const source = ({ id, tool }: Names): string => `\
 import { agentHooks, textResult } from "@holdfast/agent-hooks/plugin";
 import { definePlugin } from "@holdfast/registry-core";
-import { Type } from "typebox";
+${TYPEBOX_IMPORT}
 
 export default definePlugin({
   id: "${id}",
