@@ -298,8 +298,11 @@ export interface Runtimes {
   post_save: PostSavePlugin;
 }
 
+/** @ts-ignore An optional peer: without it, this is `any`. */
+type Sharp = typeof import("sharp").default;
+
 export interface InstanceServices {
-  readonly images: { readonly sharp: typeof import("sharp").default };
+  readonly images: { readonly sharp: Sharp };
   readonly log: (event: string) => void;
   readonly readSecrets: () => Promise<{ value: Config; version: number }>;
   readonly updateSecrets: (value: Config, expectedVersion: number) => Promise<void>;

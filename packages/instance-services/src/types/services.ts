@@ -1,4 +1,5 @@
 import type { Json } from "@holdfast/registry-core";
+/** @ts-ignore An optional peer: without it, this is `any`. */
 import type sharp from "sharp";
 
 export type Config = Record<string, Json>;
