@@ -18,6 +18,7 @@ export interface PackageJson {
   optionalDependencies?: Ranges;
   peerDependencies?: Ranges;
   overrides?: object;
+  devEngines?: object;
 }
 
 export interface Scripts {
@@ -75,6 +76,8 @@ function packageForNpm(written: PackageJson, builds: boolean): PackageJson {
   const wanted = (ranges: Ranges = {}): Ranges => without(ranges, (name) => SUPPLIED.test(name));
   return {
     ...written,
+    // As for any installed package, these count only where it is built.
+    ...(builds ? {} : { overrides: {}, devEngines: {} }),
     scripts: without(written.scripts ?? {}, (name) => !builds && PREPARE_SCRIPTS.includes(name)),
     dependencies: wanted(written.dependencies),
     optionalDependencies: wanted(written.optionalDependencies),

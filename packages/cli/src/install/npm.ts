@@ -9,8 +9,8 @@ export const NPM_OPTIONS = [
   "--no-global",
   "--no-dry-run",
   "--workspaces=false",
-  // The scope is not ours on any registry.
-  "--@holdfast:registry=file:///holdfast-is-not-published/",
+  // The scope is not ours on any registry. This is no URL, so that npm fails without asking.
+  "--@holdfast:registry=holdfast-is-not-published",
 ];
 
 // npm builds a git dependency by starting another npm in it, with this variable set.

@@ -9,6 +9,8 @@ type Value = Verdict | t.Node;
 
 const API_NAME = /^_?(?:plugin)?api$/i;
 const API_TYPE = /PluginApi$/;
+const GLOBAL_OBJECT = /^global(?:This)?$/;
+const PATH_ALIAS = /^(?:[@~]\/|#)/;
 const ENTRY_NAMES = ["register", "activate"];
 const WRAPPERS = /^(?:TS(?:As|Satisfies|NonNull)Expression|TSTypeAssertion|Parenthesized\w+)$/;
 
@@ -60,6 +62,8 @@ export class ApiFlow {
     const wrapped = exported?.kind === "expression" ? this.#wrappedBy(exported.node) : [];
     for (const value of [ast, ...written, ...wrapped]) {
       if (typeof value === "string") continue;
+      // What the plugin imports itself is a helper or a component.
+      if (isFunction(value) && written.includes(value) && this.#links.isImported(ast)) continue;
       const found = isFunction(value)
         ? [value]
         : ENTRY_NAMES.flatMap((name) => this.#member(value, name));
@@ -96,7 +100,7 @@ export class ApiFlow {
   }
 
   #module(specifier: string, importer: t.Node): Value {
-    if (!specifier.startsWith(".")) return "other";
+    if (!specifier.startsWith(".")) return PATH_ALIAS.test(specifier) ? "unknown" : "other";
     return this.#links.fileAt(specifier, importer) ?? "unknown";
   }
 
@@ -145,6 +149,7 @@ export class ApiFlow {
 
   #variable(identifier: t.Identifier): Value[] {
     const binding = this.bindings.find(identifier);
+    if (!binding && GLOBAL_OBJECT.test(identifier.name)) return ["unknown"];
     if (!binding) return identifier.name === "undefined" ? [] : ["other"];
     return this.#once(binding, () => {
       const type = typeNameOf(binding.identifier);
@@ -154,10 +159,15 @@ export class ApiFlow {
       const isParameter = binding.origins.every(({ kind }) => kind === "parameter");
       const isNamedSo = isParameter && !type && API_NAME.test(identifier.name);
       const isUnseen = binding.origins.every(
-        (it) => it.kind === "parameter" && !this.#callers.has(it.owner),
+        (it) =>
+          it.kind === "parameter" && !this.#callers.has(it.owner) && !this.#isCallback(it.owner),
       );
       return isNamedSo && isUnseen ? ["api"] : values;
     });
+  }
+
+  #isCallback(node: t.Node): boolean {
+    return /(?:Call|New)Expression$/.test(this.bindings.parentOf(node)?.type ?? "");
   }
 
   #ownerOfThis(node: t.Node): Value {

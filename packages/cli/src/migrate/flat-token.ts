@@ -40,8 +40,9 @@ export function flatTokenEdits(ast: t.File, text: string): Edit[] {
 function removeItem(item: t.Node, list: readonly (t.Node | null)[], text: string): Edit {
   const [start, end] = [item.start ?? 0, item.end ?? 0];
   const after = /^(?:\s|\/\*[^]*?\*\/)*,[ \t]*/.exec(text.slice(end))?.[0];
-  if (after?.includes("/*"))
+  if (after?.includes("/*")) {
     return { start, end: end + after.length, text: after.replace(/,\s*$/, "") };
+  }
   if (after) return remove({ start, end: end + after.length }, text);
   const before = text.slice(list[list.indexOf(item) - 1]?.end ?? start, start);
   return { start: /^[\s,]*$/.test(before) ? start - before.length : start, end, text: "" };

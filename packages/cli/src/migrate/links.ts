@@ -27,6 +27,7 @@ export class Links {
   /** What is stored under `this.name` in each class. */
   readonly #fields = new Map<t.Node, Map<string, t.Node[]>>();
   readonly #byStem = new Map<string, t.File>();
+  readonly #importedStems = new Set<string>();
   readonly #paths = new Map<t.Node, string>();
   readonly #bindings: Bindings;
 
@@ -42,6 +43,9 @@ export class Links {
     walk(ast, (node) => {
       const isCall = /^(?:Call|OptionalCall|New)Expression$/.test(node.type);
       if (isCall && !TEST_FILE.test(path)) this.calls.push(node as Call);
+      if (node.type === "ImportDeclaration" && !TEST_FILE.test(path)) {
+        this.#importedStems.add(stemOf(path, node.source.value));
+      }
       for (const [name, origin] of exportsOf(node)) exported.set(name, origin);
       this.#noteField(node);
     });
@@ -54,8 +58,13 @@ export class Links {
 
   /** The file that a relative import means. TypeScript writes `.js` for a `.ts` file. */
   fileAt(specifier: string, importer: t.Node): t.File | undefined {
-    const stem = join(dirname(this.pathOf(importer)), specifier).replace(ENDING, "");
+    const stem = stemOf(this.pathOf(importer), specifier);
     return this.#byStem.get(stem) ?? this.#byStem.get(join(stem, "index"));
+  }
+
+  isImported(ast: t.File): boolean {
+    const stem = this.pathOf(ast).replace(ENDING, "");
+    return [stem, stem.replace(/[\\/]index$/, "")].some((it) => this.#importedStems.has(it));
   }
 
   fieldValues(classBody: t.Node, name: string): t.Node[] {
@@ -71,6 +80,10 @@ export class Links {
     this.#fields.set(body, fields);
     addTo(fields, name, value);
   }
+}
+
+function stemOf(importer: string, specifier: string): string {
+  return join(dirname(importer), specifier).replace(ENDING, "");
 }
 
 function fieldOf(node: t.Node): [string | undefined, t.Node | null | undefined] | undefined {

@@ -12,7 +12,9 @@ const installed = (dir: string, file = "") => join(dir, ".holdfast/plugins/notes
 /** Every script that npm might run, each leaving a file in `marks`. */
 function scriptsOf(marks: string, owner: string) {
   const names = ["preinstall", "install", "postinstall", "prepare", "prepack", "postpack"];
-  return { scripts: Object.fromEntries(names.map((it) => [it, `touch ${marks}/${owner}.${it}`])) };
+  return {
+    scripts: Object.fromEntries(names.map((it) => [it, `touch "${marks}/${owner}.${it}"`])),
+  };
 }
 
 test("an npm name comes with its dependencies, but not with what the host supplies", async () => {
@@ -21,6 +23,11 @@ test("an npm name comes with its dependencies, but not with what the host suppli
     dependencies: { helper: "1", "@holdfast/tts": "^0.1.0" },
     peerDependencies: supplied,
     devDependencies: { vitest: "4" },
+  });
+  const locked = { "node_modules/openclaw": { version: "2026.9.6", peer: true } };
+  wanted["npm-shrinkwrap.json"] = JSON.stringify({
+    lockfileVersion: 3,
+    packages: { "": { peerDependencies: supplied }, ...locked },
   });
   const helper = packageFiles("helper", {
     dependencies: { openclaw: "^2026.1.0" },
@@ -51,7 +58,7 @@ test("no script of a git plugin or its dependencies runs, unless that is allowed
   expect(readdirSync(marks)).toEqual([]);
   expect(existsSync(installed(dir, ".git"))).toBe(false);
 
-  expect(await install(dir, spec, "--allow-scripts")).toMatchObject({ code: 0 });
+  expect(await install(dir, spec, "--allow-scripts")).toMatchObject({ code: 0, stderr: "" });
   expect(readdirSync(marks)).toEqual(expect.arrayContaining(["own.prepare", "helper.postinstall"]));
 });
 

@@ -41,7 +41,7 @@ test("a plugin that makes all 14 flat calls runs, once migrated, with the aliase
   });
   const options = { dataDir: join(dir, "data"), pluginPaths: [join(dir, "old")], log() {} };
   const host = await createHost({ ...options, bundledPaths: [] });
-  onTestFinished(async () => void (await host.close()));
+  onTestFinished(() => host[Symbol.asyncDispose]() as Promise<void>);
   await expect(host.plugins.reload(["old"])).rejects.toThrow(/was removed after/);
 
   const { code, stderr } = await holdfast(dir, "migrate", "old", "--write");

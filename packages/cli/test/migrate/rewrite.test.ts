@@ -65,6 +65,8 @@ test.each([
   ["const { setRunContext = () => {} } = host;", true, "default value"],
   ["for (const name of ['setRunContext']) host[name]();", true, "computed"],
   ["find().setRunContext();", false, "may not be"],
+  ["globalThis.kept.setRunContext();", false, "may not be"],
+  ["connect().then((api) => api.setRunContext());", false, "may not be"],
   ["const use = (api) => api.setRunContext(); use(host); use({});", false, "may not be"],
   ["const mine = { ...host, setRunContext() {} }; mine.setRunContext();", false, "may not be"],
   ["const list = { register(it) { it.setRunContext(); } };", false, "may not be"],
@@ -93,7 +95,8 @@ test.each([
   ['import { ‹flatApi as f, ›type FlatApi } from "@holdfast/flat-api/plugin";\n', "[‹f, ›a]"],
   ['‹import { flatApi } from "@holdfast/flat-api/plugin";\n›', "[\n  a,\n‹  flatApi,\n›]"],
 ])("takes flatApi out of uses: %j", async (imported, uses) => {
-  await expectMigration({ "index.ts": `\uFEFF${imported}export default { uses: ${uses} };` });
+  const code = `\uFEFF${imported}export default { uses: ${uses} };`;
+  expect(await expectMigration({ "index.ts": code })).toEqual([]);
 });
 
 test("keeps flatApi in uses while a flat call is left", async () => {
@@ -106,10 +109,19 @@ test("keeps flatApi in uses while a flat call is left", async () => {
 
 test("passes over dependencies and build output, but not source in a folder named build", async () => {
   const code = (added: string) => `export default (api) => api.${added}getRunContext();\n`;
-  await expectMigration({
+  const left = await expectMigration({
     "node_modules/a/index.js": code(""),
     "dist/index.js": code(""),
     "lib/index.js": `${code("")}//# sourceMappingURL=index.js.map\n`,
     "src/build/index.js": code("«runContext.»"),
   });
+  expect(left).toEqual([]);
+});
+
+test("a component that the plugin imports is not taken for an entry", async () => {
+  const left = await expectMigration({
+    "index.jsx": 'import Page from "./page.jsx"; export default () => <Page />;',
+    "page.jsx": "export default (props) => props.getRunContext();",
+  });
+  expect(left).toMatchObject([{ certain: false }]);
 });
