@@ -1,4 +1,5 @@
 import { openclawSettingsIn } from "@holdfast/interop";
+import { isPlainlyValid } from "@holdfast/loader";
 import {
   describeProblems,
   type Diagnostic,
@@ -7,6 +8,7 @@ import {
   jsonProblem,
   type JsonSchema,
   schemaCheck,
+  type SchemaProblem,
   valueAt,
 } from "@holdfast/registry-core";
 import { takePluginsKeys } from "./shared-keys.js";
@@ -46,8 +48,7 @@ export async function checkConfig(
     throw invalid(source, `"${miscased}" is not a known key`, remedy, miscased);
   }
 
-  const { Compile } = await import("typebox/schema");
-  const problems = schemaCheck(Compile, { type: "object", properties: schemas })(config);
+  const problems = await problemsIn(config, schemas);
   if (problems.length > 0) {
     const remedy = "Correct it; docs/configuration.md lists every field.";
     throw invalid(source, describeProblems("", problems), remedy, problems[0]?.field);
@@ -72,6 +73,16 @@ export async function checkConfig(
     ),
   ];
   return { config, pluginsKeys, warnings };
+}
+
+/** Importing the validator and compiling are slow, so only the keys that need them get them. */
+async function problemsIn(config: HostConfig, schemas: Schemas): Promise<SchemaProblem[]> {
+  const inDoubt = Object.entries(schemas).filter(
+    ([key, schema]) => key in config && !isPlainlyValid(schema, config[key]),
+  );
+  if (inDoubt.length === 0) return [];
+  const { Compile } = await import("typebox/schema");
+  return schemaCheck(Compile, { type: "object", properties: Object.fromEntries(inDoubt) })(config);
 }
 
 /** Gives the fields that it dropped, and throws if one is a safeguard. */

@@ -1,6 +1,7 @@
 export type { HostModule, HostModules } from "./code/host-modules.js";
 export type { Importer } from "./code/importer.js";
 export { installResolveHook } from "./code/resolve-hook.js";
+export { isPlainlyValid } from "./config/plainly-valid.js";
 export { describePlugin, type PluginDescription } from "./describe-plugin.js";
 export { readJson5File } from "./json5-file.js";
 export { pluginManagerContract } from "./manager/contract.js";

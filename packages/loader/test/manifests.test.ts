@@ -231,7 +231,7 @@ describe("the plugin's config", () => {
 
   test("API-6 the quick check passes nothing that the validator refuses", () => {
     const key = fc.constantFrom("a", "b");
-    const scalar = fc.constantFrom(0, 1, 1.5, "1", true, null);
+    const scalar = fc.constantFrom(0, 1, 1.5, "1", "", " \n", "\u0301", true, null);
     const { schema, value } = fc.letrec((tie) => ({
       value: fc.oneof({ maxDepth: 2 }, scalar, fc.array(scalar), fc.dictionary(key, tie("value"))),
       schema: fc.oneof(
@@ -246,6 +246,9 @@ describe("the plugin's config", () => {
               fc.record({ enum: fc.array(scalar) }),
               fc.record({ minimum: fc.nat(2) }),
               fc.record({ maximum: fc.nat(2) }),
+              fc.record({ minLength: fc.nat(2) }),
+              fc.record({ pattern: fc.constantFrom("\\S", "^a") }),
+              fc.record({ items: fc.oneof(tie("schema"), fc.array(tie("schema"))) }),
               fc.record({ properties: fc.dictionary(key, tie("schema")) }),
               fc.record({ additionalProperties: tie("schema") }),
             ),
