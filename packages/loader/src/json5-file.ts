@@ -8,13 +8,22 @@ const UTF8 = new TextDecoder("utf-8", { fatal: true });
 export async function readJson5File(file: string, options: { maxBytes: number }): Promise<unknown> {
   const text = decode(file, await readBounded(file, options.maxBytes));
   try {
-    return JSON5.parse(text);
+    return parse(text);
   } catch (cause) {
     const { lineNumber, columnNumber } = cause as { lineNumber: number; columnNumber: number };
     const reason = messageOf(cause).replace(/^JSON5: | at \d+:\d+$/g, "");
     throw new HoldfastError("INVALID_JSON", `${file}:${lineNumber}:${columnNumber}: ${reason}.`, {
       remedy: "Look for a missing comma, quote or bracket there or just before.",
     });
+  }
+}
+
+/** Most of these files are plain JSON, which the built-in parser reads many times faster. */
+function parse(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return JSON5.parse(text);
   }
 }
 

@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { readFile } from "node:fs/promises";
+import { readFileSync } from "node:fs";
 import { extname, relative } from "node:path";
 import type { OnLoadResult } from "esbuild";
 import type { Inputs } from "../inputs.js";
@@ -56,9 +56,10 @@ export class OwnFiles {
     this.#inputs = inputs;
   }
 
-  async load(path: string): Promise<OnLoadResult> {
+  load(path: string): OnLoadResult {
     this.#inputs.add(path);
-    const text = new TextDecoder().decode(await readFile(path));
+    // For a source file, four trips through the thread pool would cost more than the read.
+    const text = new TextDecoder().decode(readFileSync(path));
     this.texts.set(path, text);
     if (!SCRIPT.test(extname(path))) return { contents: text, loader: "default" };
 
