@@ -47,7 +47,8 @@ export class Sites {
 
 /** An address as it is written in a URL. */
 export function urlHost(address: string): string {
-  return isIPv6(address) ? `[${address}]` : address;
+  // The first `isIPv6` compiles a large pattern, and every IPv6 address has two colons.
+  return /:.*:/.test(address) && isIPv6(address) ? `[${address}]` : address;
 }
 
 function hostnameOf(authority: string): string | undefined {
