@@ -98,9 +98,7 @@ function warnOfUnknown(scope: PluginScope, name: string): void {
   scope.warn({
     code: "UNKNOWN_HOOK",
     message: `This host has no event "${name}", so its handler will never run.`,
-    remedy: name.includes("_")
-      ? "A name with underscores belongs to api.on."
-      : `Use one of ${Object.keys(SOURCES).join(", ")}.`,
+    remedy: `Use one of ${Object.keys(SOURCES).join(", ")}, or a hook of api.on.`,
   });
 }
 

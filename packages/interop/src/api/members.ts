@@ -20,6 +20,7 @@ export const missingApiMembers: readonly string[] = [
   "registerGatewayAccessPolicy",
   "registerGatewayDiscoveryService",
   "registerHostedMediaResolver",
+  "registerHttpHandler",
   "registerInteractiveHandler",
   "registerMemoryCapability",
   "registerMemoryCorpusSupplement",
@@ -62,6 +63,7 @@ export const missingApiMembers: readonly string[] = [
   "runtime.system.requestHeartbeatNow",
   "runtime.system.runHeartbeatOnce",
   "runtime.tasks",
+  "runtime.tools",
   "runtime.webSearch",
   "runtimeSource",
 ];
