@@ -59,7 +59,7 @@ test("each broken plugin gets one message, and the others serve", async () => {
     "plugins/bad-manifest/holdfast.plugin.json": '{\n "id" "x" }',
     ...pluginFiles("bad-syntax", "const = 1;"),
     ...pluginFiles("fine", 'api.registerGatewayMethod("fine.get", () => "ok");'),
-    ...pluginFiles("needs-more", "api.registerChannel({});"),
+    ...pluginFiles("needs-more", "api.registerMemoryCapability({});"),
   });
   const host = await serve(dir);
 
@@ -72,7 +72,7 @@ test("each broken plugin gets one message, and the others serve", async () => {
     told(/bad-config\.config\.port must be integer/),
     told(/holdfast\.plugin\.json:2:7/),
     told(/index\.ts:2:7/),
-    told(/index\.ts:2:.*registerChannel/),
+    told(/index\.ts:2:.*registerMemoryCapability/),
   ]);
   expect(await host.call("fine.get")).toBe("ok");
 });
