@@ -97,7 +97,8 @@ export function registerTool(
     validators,
   });
 
-  if (declared || isInline(plugin)) return;
+  const told = scope.generation.diagnostics.some(({ code }) => code === "TOOLS_NOT_DECLARED");
+  if (declared || told || isInline(plugin)) return;
   scope.warn({
     code: "TOOLS_NOT_DECLARED",
     field: "contracts.tools",
