@@ -17,6 +17,7 @@ import { TestLoadError } from "./errors.js";
 import type { LeakTracker } from "./leaks/index.js";
 import type { PluginEntry, PluginUnderTest } from "./types.js";
 
+const NOT_LOADED = "A plugin was not loaded:";
 const ENTRY_KEYS = ["plugin", "config", "manifest", "grants", "hooks", "lifetime"];
 
 /** Gives each plugin's entry by its id, in load order. */
@@ -84,12 +85,20 @@ export class PluginLoader {
     }
     if (failures.length > 0) {
       const { code } = problemOf(failures[0], "LOAD_FAILED");
-      throw new TestLoadError(code, "A plugin was not loaded:", diagnostics, failures[0]);
+      throw new TestLoadError(code, NOT_LOADED, diagnostics, failures[0]);
     }
     if (diagnostics.length > 0 && !this.#allowDegraded) {
       const heading = "A plugin loaded with faults (to accept that, pass allowDegraded: true):";
       throw new TestLoadError("PLUGIN_DEGRADED", heading, diagnostics);
     }
+  }
+
+  /** For the plugins that the host found by itself, as through `plugins.load.paths`. */
+  refuseFailed(): void {
+    const failed = this.#registry.plugins().filter(({ status }) => status === "failed");
+    const diagnostics = failed.flatMap((status) => status.diagnostics);
+    if (failed.length === 0) return;
+    throw new TestLoadError(diagnostics[0]?.code ?? "LOAD_FAILED", NOT_LOADED, diagnostics);
   }
 
   async #sourceOf(id: string, entry: PluginEntry): Promise<PluginSource> {

@@ -102,6 +102,7 @@ async function start(
     await loader.load(entries);
     host.files.serve();
     await host.mount(http.server);
+    loader.refuseFailed();
   } catch (error) {
     // The load's faults come first; what they left behind follows from them.
     await shutDown().catch(() => {});

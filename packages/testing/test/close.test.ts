@@ -2,6 +2,7 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { type AddressInfo, connect, createServer } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
+import { deferred } from "@holdfast/registry-core";
 import { createTestHost } from "@holdfast/testing";
 import { expect, onTestFinished, test } from "vitest";
 import { tempDir } from "../../../test-support/files.js";
@@ -55,6 +56,20 @@ test("TK-7 reports a call that never ends", async () => {
   expect(leftovers).toMatchObject([
     { kind: "hold", pluginId: "demo", message: expect.stringContaining("stuck") },
   ]);
+});
+
+test("TK-7 reports a turn that is stuck in a tool", async () => {
+  const reached = deferred();
+  const stuck = tool("stuck", () => {
+    reached.resolve();
+    return never();
+  });
+  const plugins = [plugin((api) => api.registerTool(stuck))];
+  const host = await createTestHost({ plugins, model: [{ tool: "stuck" }], closeWithinMs: 300 });
+  const turn = host.turn("Go");
+  await reached.promise;
+  expect(kindsOf(await failureOf(host.close()))).toContain("hold");
+  expect((await turn).status).toBe("interrupted");
 });
 
 test.each([

@@ -70,6 +70,32 @@ test("TK-2 a failed load throws with the diagnostics of every plugin", async () 
   expect(error.diagnostics.map(({ pluginId }) => pluginId)).toEqual(["first", "demo"]);
 });
 
+test("TK-2 so does that of a plugin which the config names", async () => {
+  const config = { plugins: { load: { paths: [tempDir(folderFiles("const = ;"))] } } };
+  await expect(createTestHost({ config })).rejects.toThrow(/index\.ts:2/);
+});
+
+test("a plugin's dependency gets the host's modules", async () => {
+  const dir = tempDir({
+    ...folderFiles(""),
+    "index.ts": `export { default } from "helper";`,
+    "node_modules/helper/package.json": `{ "type": "module", "main": "index.js" }`,
+    "node_modules/helper/index.js": `import { definePlugin } from "@holdfast/registry-core";
+      const register = (api) => api.registerGatewayMethod("demo.word", () => "helped");
+      export default definePlugin({ id: "demo", register });`,
+  });
+  await using host = await createTestHost({ plugins: [dir] });
+  expect(await host.call("demo.word")).toBe("helped");
+});
+
+test("the framework's fake timers do not stop it", async () => {
+  vi.useFakeTimers();
+  onTestFinished(() => void vi.useRealTimers());
+  await using host = await createTestHost({ model: ["Hi"] });
+  await host.clock.advance(1000);
+  expect((await host.turn("Hello")).text).toBe("Hi");
+});
+
 test("TK-2 a missing grant fails the load, unless that is allowed", async () => {
   await expect(createTestHost({ plugins: [scheduling] })).rejects.toThrow(/GRANT_MISSING/);
   await using host = await createTestHost({ plugins: [scheduling], allowDegraded: true });
