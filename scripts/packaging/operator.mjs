@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { cpSync, mkdirSync, writeFileSync } from "node:fs";
+import { cpSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { pathToFileURL } from "node:url";
@@ -100,12 +100,15 @@ async function checkDashboard(url) {
 
 async function checkPlugins(holdfast) {
   assert.equal(typeof (await holdfast("call", "clock.now")), "number");
-  for (const { folder: id } of workspacePackages(root, "plugins")) {
+  const bundled = workspacePackages(root, "plugins").map(
+    ({ dir }) => JSON.parse(readFileSync(join(dir, "holdfast.plugin.json"), "utf8")).id,
+  );
+  const before = await holdfast("plugins", "list");
+  for (const { id } of before.plugins.filter(({ status }) => status !== "active")) {
     await holdfast("plugins", "enable", id);
   }
   const { plugins } = await holdfast("plugins", "list");
-  const active = plugins.filter(({ state }) => state === "active").map(({ id }) => id);
-  const bundled = workspacePackages(root, "plugins").map(({ folder }) => folder);
+  const active = plugins.filter(({ status }) => status === "active").map(({ id }) => id);
   assert.deepEqual(new Set(active), new Set([...bundled, "clock"]), JSON.stringify(plugins));
 }
 
