@@ -10,7 +10,7 @@ export default defineConfig({
   // Node 20 cannot parse `using`.
   oxc: { target: "node20" },
   test: {
-    include: ["{packages,plugins,examples,scripts,test-support}/**/*.test.ts"],
+    include: ["{packages,plugins,examples,docs,scripts,test-support}/**/*.test.ts"],
     // Much of the time goes on waiting for child processes, so two cores can take two files.
     maxWorkers: Math.max(2, availableParallelism() - 1),
     execArgv: ["--expose-gc"],

@@ -1,0 +1,165 @@
+import { symlinkSync } from "node:fs";
+import { join } from "node:path";
+import { createHost, readConfigFile } from "@holdfast/host";
+import { expect } from "vitest";
+import { tempDir, writeFiles } from "./files.js";
+import { serve, startNode } from "./holdfast.js";
+import { type CodeBlock, readMarkdown } from "./markdown.js";
+import { commandLines, commandsIn, terminal } from "./shell.js";
+
+export const ROOT = join(import.meta.dirname, "..");
+
+/** What the docs write for the host's address, and for the reader's folder. */
+const DOCS_URL = "http://127.0.0.1:18789";
+const DOCS_DIR = "/srv/app";
+
+type Served = Awaited<ReturnType<typeof serve>>;
+
+/** The file that a block is, if its first line is a comment that names one. */
+export const fileNameOf = ({ code }: CodeBlock) => /^\/\/ ([\w./-]+\.\w+)\n/.exec(code)?.[1];
+
+export const blocksOf = (page: string) => readMarkdown(join(ROOT, page)).blocks;
+
+export interface ReaderOptions {
+  /** A host that the page expects to be running. The reader works in its folder. */
+  host?: Served;
+  files?: Record<string, string | Uint8Array>;
+  /** Lines that are not run, by how they begin, each with the reason. */
+  notRun?: Record<string, string>;
+  /** Text that the reader types differently. */
+  typed?: Record<string, string>;
+  /** What to do with the blocks of a language that only this page has. */
+  special?: Record<string, (block: CodeBlock) => Promise<unknown>>;
+}
+
+/** Does what a page's code blocks say, in order, in a throwaway folder. */
+export class PageReader {
+  readonly dir: string;
+  readonly shell: ReturnType<typeof terminal>;
+  host: Served | undefined;
+  readonly #options: ReaderOptions;
+  readonly #unusedExcuses: Set<string>;
+  readonly #pluginDirs = new Set<string>();
+
+  constructor(options: ReaderOptions = {}) {
+    this.#options = options;
+    this.#unusedExcuses = new Set(Object.keys(options.notRun ?? {}));
+    this.host = options.host;
+    this.dir = options.host?.dir ?? tempDir();
+    this.shell = terminal(this.dir);
+    writeFiles(this.dir, options.files ?? {});
+    symlinkSync(join(ROOT, "node_modules"), join(this.dir, "node_modules"));
+  }
+
+  async follow(page: string): Promise<void> {
+    const blocks = blocksOf(page);
+    while (blocks.length > 0) {
+      const block = blocks.shift()!;
+      const output = blocks[0]?.info.endsWith(" output") ? blocks.shift() : undefined;
+      try {
+        const printed = await this.#do(block, output !== undefined);
+        if (output) this.#expectOutput(printed, output);
+      } catch (error) {
+        (error as Error).message = `${page}:${block.line}: ${(error as Error).message}`;
+        throw error;
+      }
+    }
+    expect([...this.#unusedExcuses], "lines that the page no longer has").toEqual([]);
+    await this.#expectPluginsLoaded();
+  }
+
+  /** Gives what the block printed. */
+  async #do(block: CodeBlock, showsOutput: boolean): Promise<unknown> {
+    const { info, code } = block;
+    const special = this.#options.special?.[info];
+    const file = fileNameOf(block);
+    if (file) return this.#save(file, code);
+    if (special) return special(block);
+    if (info === "sh") return this.#runScript(code, showsOutput);
+    if (info === "json5") return checkConfig(code);
+    if (info === "text diagram") return undefined;
+    throw new Error(`Nothing runs this "${info}" block. docs/development.md lists the kinds.`);
+  }
+
+  async #save(file: string, code: string): Promise<string | undefined> {
+    writeFiles(this.dir, { [file]: code });
+    if (!file.endsWith(".mjs")) return void this.#pluginDirs.add(file.split("/")[0]!);
+    const { stdout, ...rest } = await startNode(this.dir, [file]).ended;
+    expect(rest).toEqual({ code: 0, stderr: "" });
+    return stdout;
+  }
+
+  /** A script whose output is shown may fail: the output says how. */
+  async #runScript(script: string, mayFail: boolean): Promise<string> {
+    let printed = "";
+    for (const written of commandLines(script)) {
+      const excuse = Object.keys(this.#options.notRun ?? {}).find((it) => written.startsWith(it));
+      if (excuse) this.#unusedExcuses.delete(excuse);
+      else printed += await this.#runLine(this.#asTyped(written), mayFail);
+    }
+    return printed;
+  }
+
+  #asTyped(written: string): string {
+    const changes = Object.entries(this.#options.typed ?? {});
+    return changes.reduce((line, [from, to]) => line.replace(from, to), written);
+  }
+
+  async #runLine(line: string, mayFail: boolean): Promise<string> {
+    const commands = await commandsIn(line);
+    const [program, command, ...args] = commands[0] ?? [];
+    if (program === "holdfast" && command === "serve") {
+      await this.host?.stop();
+      const cwd = (await this.shell("pwd")).stdout.trim();
+      this.host = await serve(cwd, ...args, "--port", "0");
+      return "";
+    }
+
+    for (const words of commands) expectNothingOutside(words);
+    if (line.includes(DOCS_URL)) expect(this.host, "the page must have a host").toBeDefined();
+    const { url = "", token = "" } = this.host ?? {};
+    const { code, stdout, stderr } = await this.shell(`
+      HOLDFAST_TOKEN=${token}
+      curl() { command curl --silent ${mayFail ? "" : "--fail-with-body"} "$@"; }
+      ${line.replaceAll(DOCS_URL, url)}`);
+    if (!mayFail) expect(code, `${line}\n${stdout}${stderr}`).toBe(0);
+    return stdout;
+  }
+
+  #expectOutput(printed: unknown, { info, code }: CodeBlock): void {
+    const actual = String(printed).replaceAll(this.dir, DOCS_DIR);
+    if (info === "json output") expect(JSON.parse(actual)).toEqual(JSON.parse(code));
+    else expect(actual).toBe(code);
+  }
+
+  async #expectPluginsLoaded(): Promise<void> {
+    for (const id of this.#pluginDirs) {
+      const listed = await this.host?.call("plugins.list");
+      const active = expect.objectContaining({ id, status: "active", diagnostics: [] });
+      expect(listed?.plugins, `the page must serve its plugin "${id}"`).toContainEqual(active);
+    }
+  }
+}
+
+/** So that a new example cannot install something, or reach another machine, unnoticed. */
+function expectNothingOutside(words: string[]): void {
+  const line = words.join(" ");
+  const remedy = "it may need something outside: list it under notRun, with the reason";
+  expect(line, remedy).toMatch(/^((holdfast|curl|jq|sqlite3) |npm test$|npm run check$)/);
+  expect(line, remedy).not.toMatch(/plugins install (?!\.\/)/);
+  expect(line.replaceAll(DOCS_URL, ""), remedy).not.toContain("://");
+  if (words[0] !== "curl") return;
+  // A URL that an earlier line put in a variable is read here as its query alone.
+  const isOwnUrl = (word: string) => word.startsWith(DOCS_URL) || word.startsWith("?");
+  expect(words.some(isOwnUrl), `${line}: ${remedy}`).toBe(true);
+}
+
+async function checkConfig(text: string): Promise<void> {
+  const dir = tempDir({ "config.json5": text });
+  const names = [...text.matchAll(/\$\{(\w+)\}/g)].map(([, name]) => name!);
+  const variables = Object.fromEntries(names.map((name) => [name, `the-value-of-${name}`]));
+  const config = await readConfigFile(join(dir, "config.json5"));
+  const host = await createHost({ dataDir: join(dir, "data"), config, variables });
+  await host.close();
+  expect(host.configWarnings).toEqual([]);
+}
