@@ -20,7 +20,7 @@ export async function checkCommandTarball(dir, tarball) {
 
   // The author's commands need files that serving does not.
   await run(dir, bin, "init", "scaffold");
-  await run(join(dir, "scaffold"), "npm", "install");
+  await run(join(dir, "scaffold"), "npm", "install", "--ignore-scripts");
   await run(join(dir, "scaffold"), "npm", "test");
   await run(dir, bin, "check", "scaffold");
 }
