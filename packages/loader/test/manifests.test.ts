@@ -264,6 +264,12 @@ describe("the plugin's config", () => {
     expect(passed.filter(([it, config]) => !Check(it as object, config))).toEqual([]);
   });
 
+  test("API-6 the quick check passes a name, and not an empty one", () => {
+    const names = { type: "array", items: { type: "string", minLength: 1 } };
+    expect(isPlainlyValid(names, ["a"])).toBe(true);
+    expect(isPlainlyValid(names, ["a", ""])).toBe(false);
+  });
+
   test("API-6 a schema that cannot be compiled is blamed on the manifest", async () => {
     const schema = { properties: { a: { pattern: "(" } } };
     expect(await configured({ a: "" }, schema).failure()).toMatchObject({ field: "configSchema" });
