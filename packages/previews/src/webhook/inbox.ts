@@ -6,8 +6,15 @@ import { planFor } from "./plan.js";
 import type { EventOutcome, PullRequestEvent } from "./types.js";
 import { EVENT_QUEUE } from "./worker.js";
 
-/** GitHub redelivers for three days. A body is remembered for good, as its signature never lapses. */
-const ID_KEPT_MS = 30 * 24 * 3_600_000;
+/** GitHub redelivers for three days. */
+const MARK_KEPT_MS = 30 * 24 * 3_600_000;
+const REPEATED: EventOutcome = { state: "ignored", message: "This delivery was accepted before." };
+
+/**
+ * A signature never lapses, so a pull request's latest bodies are remembered for good.
+ * Its earlier ones need not be: they are late (PV-60).
+ */
+type LatestBodies = { at: number; digests: string[] };
 
 export type EventJob = { event: PullRequestEvent; logKey: string };
 
@@ -24,24 +31,42 @@ export async function acceptEvent(
   const plan = planFor(event, settings);
   const logKey = logKeyOf(plan.workspace, event.receivedAt, digest);
 
-  const marks: StoreWrite[] = [{ type: "put", key: `previews/github/bodies/${digest}`, value: 1 }];
-  if (deliveryId !== "") {
-    const key = `previews/github/deliveries/${deliveryId}`;
-    marks.push({ type: "put", key, value: 1, expiresAt: now + ID_KEPT_MS });
-  }
   const outcome: EventOutcome =
     plan.kind === "ignore"
       ? { state: "ignored", message: plan.reason }
       : { state: "queued", message: "Waiting for its turn." };
-  const writes = [logWrite(logKey, { ...event, ...outcome }, now)];
-  // An ignored event is not marked, so that it can be redelivered once the config allows it.
-  if (plan.kind !== "ignore") {
-    const payload: EventJob = { event, logKey };
-    const job = { id: digest, payload, runAt: now };
-    writes.push(...marks, ...registry.port(jobsPort).writesFor(EVENT_QUEUE, job));
-  }
+  const marks = [`previews/github/bodies/${digest}`];
+  if (deliveryId !== "") marks.push(`previews/github/deliveries/${deliveryId}`);
+  const latestKey = `previews/github/latest/${event.repo.toLowerCase()}#${event.number}`;
 
-  const unseen = marks.map(({ key }) => ({ key, version: null }));
-  const { ok } = await store.commit(unseen, writes);
-  return ok ? outcome : { state: "ignored", message: "This delivery was accepted before." };
+  for (;;) {
+    const [record, ...marked] = await store.getMany([latestKey, ...marks]);
+    const latest = record?.value as LatestBodies | undefined;
+    if (marked.some(Boolean) || latest?.digests.includes(digest)) return REPEATED;
+
+    const writes = [logWrite(logKey, { ...event, ...outcome }, now)];
+    // An ignored event is not marked, so that it can be redelivered once the config allows it.
+    if (plan.kind !== "ignore") {
+      const payload: EventJob = { event, logKey };
+      const expiresAt = now + MARK_KEPT_MS;
+      writes.push(
+        ...marks.map((key): StoreWrite => ({ type: "put", key, value: 1, expiresAt })),
+        { type: "put", key: latestKey, value: withBody(latest, event, digest) },
+        ...registry.port(jobsPort).writesFor(EVENT_QUEUE, { id: digest, payload, runAt: now }),
+      );
+    }
+    const unseen = marks.map((key) => ({ key, version: null }));
+    const checks = [...unseen, { key: latestKey, version: record?.version ?? null }];
+    if ((await store.commit(checks, writes)).ok) return outcome;
+  }
+}
+
+function withBody(
+  latest: LatestBodies | undefined,
+  { updatedAt }: PullRequestEvent,
+  digest: string,
+): LatestBodies {
+  const at = Date.parse(updatedAt);
+  if (!latest || at > latest.at) return { at, digests: [digest] };
+  return at === latest.at ? { at, digests: [...latest.digests, digest] } : latest;
 }

@@ -2,6 +2,7 @@ import { once } from "node:events";
 import { readdirSync, readFileSync } from "node:fs";
 import { request } from "node:http";
 import { join } from "node:path";
+import { storePort } from "@holdfast/registry-core";
 import { DatabaseSync } from "@photostructure/sqlite";
 import { expect, test } from "vitest";
 import { manualClock } from "../../../../test-support/clock.js";
@@ -264,4 +265,21 @@ test("PV-59 an id or a body that was accepted does nothing more, not even a refr
   await deliver(url, payloadOf("synchronize", 2, 1));
   await settled(api, 2);
   expect(Date.parse((await onlyPreview(api)).expiresAt)).toBeGreaterThan(Date.parse(expiresAt));
+});
+
+test("PV-59 after a month a pull request has one record, and a replay still opens nothing", async () => {
+  const clock = manualClock();
+  const first = await hooked({}, { clock });
+  const payloads = [payloadOf("opened"), payloadOf("synchronize", 2, 1)];
+  for (const payload of payloads) await deliver(first.url, payload);
+  await settled(first.api, 2);
+  await first.host.close();
+  const monthLater = manualClock(clock.now() + 31 * 24 * 3_600_000);
+  const { host, url, api } = await hooked({}, { clock: monthLater, dir: first.dir });
+  await eventually(async () => expect(await liveNumbers(api)).toEqual([]));
+  expect(await host.registry.port(storePort).count({ prefix: "previews/github/" })).toBe(1);
+
+  for (const payload of payloads) await deliver(url, payload);
+  await settled(api);
+  expect(await liveNumbers(api)).toEqual([]);
 });
