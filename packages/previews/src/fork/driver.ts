@@ -1,5 +1,5 @@
 import type { Fingerprints } from "./fingerprint.js";
-import type { Cell, ForeignKey, Schema, Table } from "./schema.js";
+import type { Cell, Definition, ForeignKey, Schema, Table } from "./schema.js";
 
 /**
  * What the engine asks of a database.
@@ -10,6 +10,8 @@ import type { Cell, ForeignKey, Schema, Table } from "./schema.js";
  */
 export interface Snapshot {
   readonly schema: Schema;
+  /** What the fork gets as written, and so unredacted. */
+  readonly definitions?: readonly Definition[];
   /** Fingerprints each of `keys` for every row, in one pass. */
   scanKeys(table: Table, keys: readonly KeyRequest[]): Batches<KeyBatch>;
   /** Reads `columns` of every row. */

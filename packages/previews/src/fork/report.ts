@@ -1,6 +1,7 @@
 import type { Plan, PlannedTable } from "./plan.js";
 import type { Redaction } from "./redaction/types.js";
 import type { RowCounts, TableSample } from "./sample.js";
+import type { Definition } from "./schema.js";
 import type { ForkReport, TableReport } from "./types.js";
 
 const NO_ROWS: RowCounts = { drawn: 0, added: 0, dropped: 0, kept: 0, nulled: 0 };
@@ -10,6 +11,7 @@ export function reportOf(
   plan: Plan,
   samples: ReadonlyMap<PlannedTable, TableSample>,
   redaction: Redaction,
+  definitions: readonly Definition[] = [],
 ): ForkReport {
   const planOf = new Map(plan.tables.map((planned) => [planned.table, planned]));
   const tables = plan.schema.tables.map((table): TableReport => {
@@ -24,7 +26,24 @@ export function reportOf(
       redactions: redaction.describe(table),
     };
   });
-  return { tables, warnings: [...redaction.warnings, ...tables.flatMap(orphanWarnings)] };
+  const warnings = [
+    ...schemaWarnings(definitions, redaction),
+    ...redaction.warnings,
+    ...tables.flatMap(orphanWarnings),
+  ];
+  return { tables, warnings };
+}
+
+/** Not a failure: the value may be an enum's label, a placeholder or just a column's name. */
+function schemaWarnings(definitions: readonly Definition[], redaction: Redaction): string[] {
+  const objects = definitions
+    .filter(({ sql }) => redaction.holdsValue(sql))
+    .map(({ type, name }) => {
+      const shown = redaction.holdsValue(name) ? "(its name has one)" : `"${name}"`;
+      return `${type.toLowerCase()} ${shown}`;
+    });
+  if (objects.length === 0) return [];
+  return [`A redacted value stays in the fork, in the definition of ${objects.join(", ")}.`];
 }
 
 function orphanWarnings({ table, dropped, nulled }: TableReport): string[] {

@@ -19,7 +19,7 @@ interface Prepared {
 /** A dry run: the report that `runFork` would give. */
 export async function planFork(snapshot: Snapshot, request: ForkRequest): Promise<ForkReport> {
   const { plan, samples, redaction } = await prepare(snapshot, request, new Pace(request));
-  return reportOf(plan, samples, redaction);
+  return reportOf(plan, samples, redaction, snapshot.definitions);
 }
 
 /** Builds a fork. `createWriter` is called only once the request is known to fit the source. */
@@ -30,7 +30,7 @@ export async function runFork(
 ): Promise<ForkReport> {
   const pace = new Pace(request);
   const { plan, samples, redaction } = await prepare(snapshot, request, pace);
-  const report = reportOf(plan, samples, redaction);
+  const report = reportOf(plan, samples, redaction, snapshot.definitions);
 
   const kept = report.tables.reduce((sum, table) => sum + table.kept, 0);
   pace.begin("copying", kept);

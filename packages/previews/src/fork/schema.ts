@@ -30,6 +30,8 @@ export interface Column {
   readonly collation?: string;
   /** Computed by the database: it can be read, and is never written. */
   readonly generated?: boolean;
+  /** An enum, or an array of one: it holds only labels, which are in the schema anyway. */
+  readonly enumerated?: boolean;
   /** May hold text or bytes whatever its `kind`, as SQLite allows. */
   readonly flexible?: boolean;
   /** The driver knows that no value may be JSON: after a BOM and spaces, none starts with `{["`. */
@@ -69,6 +71,13 @@ export interface Table {
   readonly primaryKey: readonly string[];
   readonly uniqueKeys: readonly UniqueKey[];
   readonly foreignKeys: readonly ForeignKey[];
+}
+
+/** The SQL of one object of the schema, such as a table with its defaults, or a view. */
+export interface Definition {
+  readonly type: string;
+  readonly name: string;
+  readonly sql: string;
 }
 
 /** Every name in it is spelt exactly as its `Table.name` or `Column.name`. */

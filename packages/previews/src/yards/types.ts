@@ -13,6 +13,8 @@ export interface YardAddress {
   readonly forkServer?: string | undefined;
   /** PostgreSQL: the path of `pg_dump`. */
   readonly pgDump?: string | undefined;
+  /** PostgreSQL: the variables by which `pg_dump` is found, and finds a password file. */
+  readonly env?: Readonly<NodeJS.ProcessEnv> | undefined;
   /** PostgreSQL: objects that the fork may go without. */
   readonly omitObjects?: readonly string[] | undefined;
   /** How long to wait for a locked source. */

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { tempDir } from "../../../../test-support/files.js";
 import { splitDump } from "../../src/yards/postgres/pg-dump.js";
 import { createSource, dump, failure, filesOf, fork, query, useServer, values } from "./support.js";
 
@@ -172,4 +173,55 @@ CREATE TABLE t ();
     "SET standard_conforming_strings = on;",
     "CREATE TABLE t ();",
   ]);
+});
+
+test("PV-37 PV-41 members and copies are found in arrays, composites, hstore and XML", async () => {
+  const { url } = await createSource(String.raw`
+    CREATE EXTENSION hstore;
+    CREATE TYPE pair AS (label text, who text);
+    CREATE TABLE users (name text, ip inet, token uuid, cards jsonb[]);
+    INSERT INTO users VALUES ('Seán "Sly" O''Brien & Co', '10.20.30.40', gen_random_uuid(),
+      ARRAY['{"holder": "card-holder-1"}'::jsonb]);
+    CREATE TABLE events AS SELECT
+      ARRAY[name, NULL, 'a "b"', 'of ssn-000-1111', 'card-holder-1'] AS names,
+      ROW('to', name)::pair AS pair, hstore('to', name) AS tags, xmlelement(NAME a, name) AS xml,
+      ARRAY[ip, '10.0.0.1'] AS ips, ARRAY[token] AS tokens,
+      ARRAY['{"ssn": "ssn-000-1111", "n": 1}'::jsonb] AS payloads
+    FROM users;`);
+  const [token] = await values(url, "SELECT token FROM users");
+
+  const { location } = await fork(url, { redact: ["name", "ip", "token", "cards", "ssn"] });
+
+  const [event] = await query(location, "SELECT * FROM events");
+  const handle = expect.stringMatching(/^(of )?\w{8}$/);
+  expect(event).toMatchObject({
+    names: [handle, null, 'a "b"', handle, handle],
+    ips: [expect.stringMatching(/^2[45]\d\./), "10.0.0.1"],
+    payloads: [{ n: 1 }],
+  });
+  expect(JSON.stringify(event)).not.toMatch(new RegExp(`Brien|ssn|${String(token)}`));
+});
+
+test("PV-43 a redacted value in the schema is warned of, and an enum keeps its label", async () => {
+  const { url } = await createSource(`
+    CREATE TYPE status AS ENUM ('cancelled');
+    CREATE TABLE users (note text, status status, history status[]);
+    INSERT INTO users VALUES ('cancelled', 'cancelled', '{cancelled}'), ('ann@example.test', NULL, NULL);
+    CREATE VIEW staff AS SELECT * FROM users WHERE note = 'ann@example.test';
+    COMMENT ON TABLE users IS 'Ask ann@example.test';`);
+
+  const { location, warnings } = await fork(url, { redact: ["note"] });
+
+  expect(await values(location, "SELECT max(status::text || history::text) FROM users")).toEqual([
+    "cancelled{cancelled}",
+  ]);
+  expect(warnings[0]).toContain(
+    'of type "public.status", comment "public.TABLE users", view "public.staff".',
+  );
+});
+
+test("pg_dump is looked for with the variables that are given, not the process's", async () => {
+  const { url } = await createSource("CREATE TABLE users (id int)");
+  const error = await failure(url, { yard: { env: { PATH: tempDir() } } });
+  expect(error.code).toBe("PROGRAM_MISSING");
 });

@@ -54,7 +54,7 @@ export async function createSource(sql: string, options = "") {
 export type Options = Partial<ForkRequest> & { yard?: Partial<YardAddress> };
 
 export function prepare(location: string, { yard, ...options }: Options = {}) {
-  const address = { kind: "postgres" as const, location, ...yard };
+  const address = { kind: "postgres" as const, location, env: process.env, ...yard };
   const target = driver.chooseTarget(address, { id: `t${++forks}`, directory: "" });
   targets.push(target);
   const request = {

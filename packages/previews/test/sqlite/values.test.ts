@@ -112,3 +112,13 @@ test.for(["json_quote(json || '')", "char(65279) || json", "' ' || json"])(
     expect(readFileSync(made.location).includes(EMAIL)).toBe(false);
   },
 );
+
+test("PV-43: objects that have a redacted value in their SQL are named, and the value is not", async () => {
+  const source = createSource(`CREATE TABLE t (who TEXT, owner TEXT DEFAULT 'Pat O''Brien');
+    CREATE VIEW "for ${EMAIL}" AS SELECT 1; CREATE VIEW clean AS SELECT 1;
+    INSERT INTO t (who) VALUES ('${EMAIL}'), ('Pat O''Brien');`);
+
+  expect((await fork(source, { redact: ["who"] })).warnings).toEqual([
+    'A redacted value stays in the fork, in the definition of table "t", view (its name has one).',
+  ]);
+});

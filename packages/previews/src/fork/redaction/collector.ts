@@ -1,15 +1,14 @@
 import type { Cell } from "../schema.js";
 import { isFieldName } from "./advice.js";
+import { elementsOf, isArray } from "./arrays.js";
 import { Scratch } from "./bytes.js";
 import type { Fields } from "./fields.js";
 import { JsonWalk, looksLikeJson, mayBeJson, unescaped } from "./json.js";
 import type { ColumnPlan } from "./plan.js";
-import { isNumeric, isTextual } from "./shapes.js";
+import { isNumeric, isTextual, takesText } from "./shapes.js";
 import { CHANGED_KEY, type Values } from "./values.js";
 
 export type CellVisitor = (cell: NonNullable<Cell>) => void;
-
-const ARRAY_ELEMENT = /"([^"\\]*(?:\\.[^"\\]*)*)"|[^{},"]+/gs;
 
 /** The first pass: gathers the values of redacted columns and of redacted JSON members. */
 export class Collector {
@@ -26,6 +25,11 @@ export class Collector {
   visitorOf(plan: ColumnPlan): CellVisitor | undefined {
     const { column } = plan;
     if (plan.action !== "search") return (cell) => this.addRedacted(plan, cell);
+    if (isArray(column) && takesText(column) && !column.generated) {
+      return (cell) => {
+        for (const element of elementsOf(String(cell))) this.addJson(plan, element, false);
+      };
+    }
     if (column.noJson || column.generated || !(isTextual(column) || column.flexible)) {
       return undefined;
     }
@@ -45,7 +49,7 @@ export class Collector {
 
     if (typeof cell !== "string") values.addSecret(cell);
     else if (isNumeric(column)) values.addSecretNumber(family.spellingOf(cell));
-    else if (column.kind === "other" && column.type.endsWith("[]")) this.addElements(cell);
+    else if (isArray(column)) this.addElements(plan, cell);
     else {
       values.addSecret(cell);
       // No handle may equal the value in the eyes of the collation, either.
@@ -54,10 +58,10 @@ export class Collector {
     }
   }
 
-  /** Of an array in SQL's notation, `{a,"b c"}`. */
-  private addElements(literal: string): void {
-    for (const [bare, quoted] of literal.matchAll(ARRAY_ELEMENT)) {
-      if (bare !== "NULL") this.values.addSecret(quoted?.replace(/\\(.)/gs, "$1") ?? bare);
+  private addElements(plan: ColumnPlan, literal: string): void {
+    for (const element of elementsOf(literal)) {
+      this.values.addSecret(element);
+      this.addJson(plan, element, true);
     }
   }
 

@@ -64,6 +64,10 @@ export async function gatherRedaction(
   return {
     warnings,
     describe: (table) => byTable.get(table.name)!.flatMap(describeColumn),
+    holdsValue(text) {
+      const bytes = Buffer.from(text);
+      return matcher.findSubstring(bytes, 0, bytes.length);
+    },
     transformOf(table, name) {
       return transforms.of(byTable.get(table.name)!.find(({ column }) => column.name === name)!);
     },

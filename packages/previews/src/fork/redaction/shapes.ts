@@ -134,7 +134,10 @@ const WITHOUT_TEXT =
 /** Also arrays, XML and types that are not known here: a text handle may stand inside them. */
 export const takesText = (column: Column): boolean =>
   isTextual(column) ||
-  (column.kind === "other" && !isAddress(column) && !WITHOUT_TEXT.test(column.type));
+  (column.kind === "other" &&
+    !column.enumerated &&
+    !isAddress(column) &&
+    !WITHOUT_TEXT.test(column.type));
 
 export const isTextArray = ({ kind, type }: Column): boolean =>
   kind === "other" && /^(text|citext|varchar|character varying)\[\]$/i.test(type);

@@ -1,6 +1,8 @@
 import type { Cell } from "../schema.js";
+import { elementColumn, isArray, mapElements } from "./arrays.js";
 import { Scratch } from "./bytes.js";
 import { inColumn } from "./errors.js";
+import { Family } from "./families.js";
 import type { Handles } from "./handles.js";
 import { BACKSLASH, looksLikeJson } from "./json.js";
 import { foldsReferences } from "./key-survey.js";
@@ -44,7 +46,7 @@ export class Transforms {
     const { values } = this;
     const handleOf = this.handles.of(family.shape ?? TEXT_SHAPE);
     const takesNumbers = family.columns.some(isNumeric);
-    const isArray = isTextArray(column);
+    const takesArrays = isTextArray(column);
     return (cell) => {
       if (cell instanceof Uint8Array) return Buffer.from(handleOf(values.add(cell)));
       const spelling = family.spellingOf(cell);
@@ -55,7 +57,7 @@ export class Transforms {
       );
       if (takesNumbers && typeof cell !== "string") return Number(handle);
       if (column.kind === "json") return `"${handle}"`;
-      return isArray ? `{${handle}}` : handle;
+      return takesArrays ? `{${handle}}` : handle;
     };
   }
 
@@ -71,7 +73,15 @@ export class Transforms {
         (column.kind === "uuid" && values.mayHoldUuids),
     );
     if (!maySpellSecret) return undefined;
+    if (isArray(plan.column) && !plan.family.isKey) return this.searchElements(plan);
     return columns.every(takesText) ? this.searchText(plan) : this.searchTyped(plan);
+  }
+
+  private searchElements(plan: ColumnPlan): Transform | undefined {
+    const column = elementColumn(plan.column);
+    const search = this.search({ ...plan, column, family: new Family([column], [column], false) });
+    if (!search) return undefined;
+    return (cell) => mapElements(String(cell), (element) => String(search(element)));
   }
 
   private searchTyped(plan: ColumnPlan): Transform {

@@ -21,6 +21,8 @@ export interface Redaction {
   readonly warnings: readonly string[];
   /** For the report. Columns that are only searched for copies are not listed. */
   describe(table: Table): readonly ColumnRedaction[];
+  /** Whether `text` has a redacted value of 8 characters or more in it. */
+  holdsValue(text: string): boolean;
   /** Undefined if the column passes through unread; always so for a generated one. */
   transformOf(table: Table, column: string): CellTransform | undefined;
 }

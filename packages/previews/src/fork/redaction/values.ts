@@ -18,6 +18,18 @@ export const CHANGED_KEY = 4;
 const TELLING_DIGITS = 5;
 const UUID_LENGTH = 36;
 
+const ESCAPED_CHARACTER = /["'\\&<>]/;
+
+/** As it is written in an hstore, in a composite value, in SQL and in XML. */
+function escapedSpellingsOf(text: string): string[] {
+  return [
+    text.replace(/["\\]/g, "\\$&"),
+    text.replace(/["\\]/g, "$&$&"),
+    text.replaceAll("'", "''"),
+    text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;"),
+  ];
+}
+
 /** Everything gathered from the source. It is only ever in memory. */
 export class Values {
   readonly dictionary: Dictionary = new Dictionary();
@@ -49,6 +61,9 @@ export class Values {
     // Programs keep and hash e-mail addresses in lower case.
     const lower = typeof core === "string" && core.includes("@") ? core.toLowerCase() : core;
     if (lower !== core) this.add(lower, flag);
+    if (flag === SUBSTRING && typeof core === "string" && ESCAPED_CHARACTER.test(core)) {
+      for (const spelling of escapedSpellingsOf(core)) this.add(spelling, flag);
+    }
     this.secretsAdded++;
     this.mayHoldUuids ||= core.length === UUID_LENGTH;
   }

@@ -22,8 +22,8 @@ interface Prepared {
 }
 
 /**
- * Knows a fork that was renamed, too. The lifecycle asks before it stores its intent, so both logins
- * are tried here: an intent with a mistyped URL could never be torn down.
+ * Knows a fork that was renamed, too. The lifecycle asks before it stores the connection for
+ * teardown, so both logins are tried here.
  */
 export async function isMarkedAsFork(yard: YardAddress): Promise<boolean> {
   const reader = await openSource(yard, "holdfast");

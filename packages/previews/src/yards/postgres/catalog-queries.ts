@@ -53,6 +53,7 @@ export interface ColumnRow {
   modifier: number;
   notNull: boolean;
   generated: boolean;
+  enumerated: boolean;
   /** Set if different bytes can be equal under it. */
   looseCollation: string | null;
 }
@@ -72,6 +73,7 @@ export const COLUMNS = `
       JOIN pg_attribute pa ON pa.attrelid = part.relid AND pa.attname = a.attname
       WHERE pa.attnotnull) AS "notNull",
     a.attgenerated <> '' AS generated,
+    EXISTS (SELECT FROM pg_enum WHERE enumtypid IN (t.oid, t.typelem)) AS enumerated,
     (SELECT c.oid::regcollation::text FROM pg_collation c
      WHERE c.oid = a.attcollation AND NOT c.collisdeterministic) AS "looseCollation"
   FROM layer l JOIN pg_attribute a USING (attrelid, attnum)

@@ -46,6 +46,7 @@ export function describeColumn(column: ColumnRow): Column {
     type: column.typeName === "citext" ? "citext" : column.type,
     nullable: !column.notNull,
     ...limitsOf(column),
+    ...(column.enumerated && { enumerated: true }),
     ...(caseless && { collation: "case-insensitive" }),
     ...((column.generated || isSearchVector(column)) && { generated: true }),
   };

@@ -15,6 +15,7 @@ const LEFT_BEHIND = [
 
 export interface DumpRequest {
   readonly program: string;
+  readonly env: Readonly<NodeJS.ProcessEnv>;
   readonly address: Address;
   readonly snapshotId: string;
   readonly lockWaitSeconds: number;
@@ -42,7 +43,7 @@ export function dumpSection(
     ...LEFT_BEHIND,
   ];
   const options = {
-    env: environmentFor(request.address),
+    env: environmentFor(request),
     maxBuffer: LARGEST_SCHEMA_BYTES,
     signal: request.signal,
   };
@@ -55,7 +56,7 @@ export function dumpSection(
 }
 
 /** Other users of the machine can read a program's arguments, but not its environment. */
-function environmentFor(address: Address): NodeJS.ProcessEnv {
+function environmentFor({ address, env }: DumpRequest): NodeJS.ProcessEnv {
   const { sslmode, sslcert, sslkey, sslrootcert, options, connect_timeout } = address.parameters;
   const given = {
     PGHOST: address.host,
@@ -71,7 +72,7 @@ function environmentFor(address: Address): NodeJS.ProcessEnv {
     PGCONNECT_TIMEOUT: connect_timeout ?? "10",
   };
   // Only what finds the program, and the password where `pg` finds it too.
-  const { PATH, HOME, PGPASSWORD, PGPASSFILE } = process.env;
+  const { PATH, HOME, PGPASSWORD, PGPASSFILE } = env;
   const set = Object.entries(given).filter(([, value]) => value);
   return { PATH, HOME, PGPASSWORD, PGPASSFILE, ...Object.fromEntries(set) };
 }

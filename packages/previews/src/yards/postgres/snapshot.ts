@@ -1,6 +1,6 @@
 import { HoldfastError } from "@holdfast/registry-core";
 import type { CellBatch, KeyBatch, KeyRequest, Snapshot } from "../../fork/driver.js";
-import type { Schema, Table } from "../../fork/schema.js";
+import type { Definition, Schema, Table } from "../../fork/schema.js";
 import { RELATIONS, type RelationRow } from "./catalog-queries.js";
 import { type Catalog, nameOf } from "./catalog.js";
 import { kindOf } from "./columns.js";
@@ -80,19 +80,25 @@ function refuseUnreadable(relations: readonly RelationRow[], user: string): void
 
 export class PostgresSnapshot implements Snapshot {
   readonly schema: Schema;
+  readonly definitions: readonly Definition[];
   readonly session: Session;
   readonly catalog: Catalog;
 
-  private constructor(session: Session, catalog: Catalog) {
+  private constructor(session: Session, catalog: Catalog, definitions: readonly Definition[]) {
     this.schema = { tables: [...catalog.tables.values()].map(({ table }) => table) };
+    this.definitions = definitions;
     this.session = session;
     this.catalog = catalog;
   }
 
   /** From here on the session is for scans alone. */
-  static async over(session: Session, catalog: Catalog): Promise<PostgresSnapshot> {
+  static async over(
+    session: Session,
+    catalog: Catalog,
+    definitions: readonly Definition[],
+  ): Promise<PostgresSnapshot> {
     await session.set(ONE_ORDER);
-    return new PostgresSnapshot(session, catalog);
+    return new PostgresSnapshot(session, catalog, definitions);
   }
 
   scanKeys(table: Table, keys: readonly KeyRequest[]): AsyncIterable<KeyBatch> {

@@ -19,13 +19,14 @@ export interface Source extends DatabaseFacts, Dump {
 }
 
 export async function readSource(session: Session, yard: YardAddress): Promise<Source> {
-  const { pgDump = "pg_dump", omitObjects = [] } = yard;
+  const { pgDump = "pg_dump", omitObjects = [], env = {} } = yard;
   const lockWaitSeconds = yard.lockWaitSeconds ?? DEFAULT_LOCK_WAIT_SECONDS;
   const { snapshotId, relations } = await beginSnapshot(session, lockWaitSeconds);
 
   const dumping = new AbortController();
   const request = {
     program: pgDump,
+    env,
     address: session.address,
     snapshotId,
     lockWaitSeconds,
@@ -45,7 +46,10 @@ export async function readSource(session: Session, yard: YardAddress): Promise<S
       ...entries,
       sequences: await readSequences(session, relations),
       searchVectorStatements: searchVectors.statements,
-      snapshot: await PostgresSnapshot.over(session, catalog),
+      snapshot: await PostgresSnapshot.over(session, catalog, [
+        ...entries.preData,
+        ...entries.postData,
+      ]),
       warnings: [
         ...entries.warnings,
         ...facts.warnings,

@@ -10,6 +10,7 @@ import { readTable, type SourceTable } from "./tables.js";
 
 export class SqliteSnapshot implements Snapshot {
   readonly schema: { readonly tables: readonly SourceTable[] };
+  readonly definitions: readonly SchemaObject[];
   readonly warnings: readonly string[];
   readonly #source: OpenSource;
 
@@ -26,11 +27,17 @@ export class SqliteSnapshot implements Snapshot {
       const foreignKeys = await readForeignKeys(source.connection, table, unlinked, warnings);
       tables.push({ ...table, foreignKeys });
     }
-    return new SqliteSnapshot(source, tables, warnings);
+    return new SqliteSnapshot(source, objects, tables, warnings);
   }
 
-  private constructor(source: OpenSource, tables: SourceTable[], warnings: string[]) {
+  private constructor(
+    source: OpenSource,
+    objects: readonly SchemaObject[],
+    tables: SourceTable[],
+    warnings: string[],
+  ) {
     this.#source = source;
+    this.definitions = objects;
     this.schema = { tables };
     this.warnings = warnings;
   }
