@@ -101,6 +101,7 @@ export function hostContracts(
     }),
     previews: previewsContract({
       forksDir: forks,
+      env: options.variables,
       baseDir,
       config: wholeConfig,
       serveRoutes: false,

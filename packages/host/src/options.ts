@@ -12,8 +12,8 @@ export interface HostOptions extends Pick<
   /** The config itself, for a host without a `configFile`. */
   config?: HostConfig | undefined;
   /**
-   * Such as `process.env`: what `${NAME}` in the config stands for, and what `ssh` and `docker` get.
-   * `HOLDFAST_SECRET_KEY` is the deployment key, which neither sees.
+   * Such as `process.env`: what `${NAME}` in the config stands for, and what `ssh`, `docker` and
+   * `pg_dump` get. `HOLDFAST_SECRET_KEY` is the deployment key, which none of them sees.
    */
   variables?: Variables | undefined;
   /** Plugin locations besides the config's `plugins.load.paths`. */

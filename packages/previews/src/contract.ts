@@ -34,6 +34,8 @@ export interface PreviewsOptions {
    * the registry's, where plugins can read the passwords.
    */
   config?: (() => HostConfig) | undefined;
+  /** `pg_dump` gets its `PATH`, `HOME`, `PGPASSWORD` and `PGPASSFILE`. By default it is empty. */
+  env?: Readonly<NodeJS.ProcessEnv> | undefined;
   /** `false` takes no path on the gateway until the service's `serve` is called. */
   serveRoutes?: boolean | undefined;
 }
@@ -66,6 +68,7 @@ function setUp(
       vault: registry.port(vaultPort),
       forksDir: resolve(options.forksDir),
       baseDir: resolve(options.baseDir ?? "."),
+      variables: options.env ?? {},
       stopping: stopping.signal,
       settings,
       driverFor: loadDriver,

@@ -1,5 +1,6 @@
 import { type Command, Option } from "commander";
 import { example } from "../program-parts.js";
+import type { CommonOptions } from "../settings.js";
 import type { PullOptions } from "./arguments.js";
 import type { KeyOptions } from "./keys.js";
 import type { OpenOptions } from "./open.js";
@@ -80,6 +81,14 @@ function addReapingCommands(previews: Command): void {
     .action(async (_, command: Command) => {
       const { sweep } = await import("./reap.js");
       await sweep(command.optsWithGlobals<SweepOptions>());
+    });
+
+  example(previews.command("forget"), "previews forget yard_8a1c")
+    .description("give up on a fork that sweeps cannot remove, as when its server is gone")
+    .argument("<yard>", "as a failed sweep names it")
+    .action(async (yardId: string, _, command: Command) => {
+      const { forget } = await import("./reap.js");
+      await forget(yardId, command.optsWithGlobals<CommonOptions>());
     });
 }
 

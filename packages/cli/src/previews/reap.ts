@@ -4,6 +4,7 @@ import { legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
 import type { SweepInput, SweepResult } from "@holdfast/previews";
 import { isPlainObject, messageOf } from "@holdfast/registry-core";
 import { countOf, print, printJson, withProgress } from "../output.js";
+import type { CommonOptions } from "../settings.js";
 import { invalid, pullOf, type PullOptions } from "./arguments.js";
 import { note, withPreviews, withPreviewsUnswept, type WorkspaceOptions } from "./session.js";
 
@@ -18,7 +19,10 @@ export async function close(options: PullOptions): Promise<void> {
   const result = await withPreviews(options, (previews) =>
     withProgress("Removing the fork", previews.close(pull, { workspace })),
   );
-  if (json) return printJson(result);
+  if (result.failed) process.exitCode = 1;
+  if (json) return printJson({ ok: !result.failed, ...result });
+  // The log has named the cause.
+  if (result.failed) return note(`holdfast: ${result.failed.key} is closed, but its fork is left.`);
   if (result.reaped) return print(`Closed the preview of ${result.reaped.key}.`);
   print(`${pull.repo}#${pull.number} has no live preview.`);
 }
@@ -33,6 +37,15 @@ export async function sweep(options: SweepOptions): Promise<void> {
   if (!ok) process.exitCode = 1;
   if (json) printJson({ ok, ...result });
   else printSwept(result);
+}
+
+export async function forget(yardId: string, options: CommonOptions): Promise<void> {
+  const result = await withPreviewsUnswept(options, (previews) =>
+    withProgress("Trying once more to remove the fork", previews.forget(yardId)),
+  );
+  if (options.json) return printJson(result);
+  if (result.removed) return print(`Removed the fork of ${result.key}.`);
+  print(`Forgot the fork of ${result.key}. If ${result.name} still exists, remove it by hand.`);
 }
 
 function printSwept({ reaped, removed, failed }: SweepResult): void {

@@ -83,13 +83,29 @@ test("PV-21: a server that is down fails an open by name, and its fork waits for
     await previews(dir, "sweep"),
   ];
   await server.restart();
-  expect(closed.stderr).toContain("acme/shop#7");
+  expect(closed).toMatchObject({ code: 1, stderr: expect.stringContaining("its fork is left") });
   expect(opened.code).toBe("SOURCE_UNREADABLE");
   expect(swept).toMatchObject({ code: 1, stderr: expect.stringContaining("could not be removed") });
   expect(JSON.stringify([closed, opened, swept])).not.toContain(server.password);
 
   expect(await answer(dir, "sweep")).toMatchObject({ ok: true, failed: [] });
   expect(await forksOnServer()).toEqual([]);
+});
+
+test("PV-21: a fork whose password has changed is forgotten as the failure says", async () => {
+  const dir = tempDir();
+  const database = new URL(await server.createDatabase(USERS)).pathname.slice(1);
+  await query(server.url(), "CREATE ROLE maker LOGIN SUPERUSER PASSWORD 'first-password'");
+  const url = server.url(database, { user: "maker", password: "first-password" });
+  const { yardId } = await answer(dir, "open", "--source", url, ...pull());
+  await query(server.url(), "ALTER ROLE maker PASSWORD 'second-password'");
+  expect((await previews(dir, "close", ...pull())).stderr).toContain(`previews forget ${yardId}`);
+
+  const { name, removed } = await answer(dir, "forget", yardId);
+  expect(removed).toBe(false);
+  expect(await answer(dir, "sweep")).toMatchObject({ ok: true });
+  await query(server.url(), `DROP DATABASE ${name}`);
+  await query(server.url(), `DROP ROLE ${name}`);
 });
 
 test("PV-23: a terminal shows progress, and Ctrl+C in mid-build leaves no fork", async () => {

@@ -6,7 +6,7 @@ import { type StoreLease, tryLease } from "@holdfast/registry-core/store-lease";
 import type { BuiltFork, ForkProgress, ForkRequest, ForkTarget } from "../yards/types.js";
 import type { Environment } from "./environment.js";
 import { abortError, previewClosed } from "./errors.js";
-import { disown, leaseOn, reportLeftover, seal, storedFork, tearDown } from "./forks.js";
+import { disown, forget, leaseOn, reportLeftover, seal, storedFork, tearDown } from "./forks.js";
 import type { CheckedOpen } from "./input.js";
 import { keys, type Place } from "./keys.js";
 import { countCreated } from "./meter.js";
@@ -20,7 +20,7 @@ import {
   withoutBuild,
   writePull,
 } from "./records.js";
-import type { Source } from "./sources.js";
+import { refuseEphemeral, type Source } from "./sources.js";
 import type { Turns } from "./turns.js";
 
 export interface Opening {
@@ -42,6 +42,8 @@ interface Attempt extends Opening {
   readonly fork: StoredFork;
   readonly target: ForkTarget;
   readonly lease: StoreLease;
+  /** The source has let it in, so from now on there may be something to tear down. */
+  isAdmitted: boolean;
 }
 
 const newId = (prefix: string): string => `${prefix}_${randomBytes(8).toString("hex")}`;
@@ -75,18 +77,30 @@ export async function build(
   const fork = storedFork(env, { ...opening.place, yardId, sourceYardId }, target);
   await using lease = await tryLease(leaseOn(env, yardId));
   if (!lease) return undefined;
-  const attempt: Attempt = { ...opening, fork, target, lease };
+  const attempt: Attempt = { ...opening, fork, target, lease, isAdmitted: false };
   if (!(await storeIntent(env, attempt, seen))) return undefined;
 
   try {
+    await admit(env, attempt);
     return await conclude(env, attempt, await forkWhileWanted(env, turns, attempt));
   } finally {
     await discardUnlessLive(env, attempt).catch((error) => reportLeftover(env, fork, error));
   }
 }
 
-function intentWrites({ fork, target }: Attempt): (StoreWrite | SealWrite)[] {
-  return [put(keys.unowned(fork.yardId), fork), ...seal(fork, { secret: target.secret })];
+function intentWrites({ fork, target, isAdmitted }: Attempt): (StoreWrite | SealWrite)[] {
+  const secrets = isAdmitted ? { secret: target.secret } : {};
+  return [put(keys.unowned(fork.yardId), fork), ...seal(fork, secrets)];
+}
+
+/**
+ * After the intent, so that a close during a slow login finds the attempt. A connection is stored
+ * only once it has worked, since teardown with a mistyped one would fail for ever.
+ */
+async function admit(env: Environment, attempt: Attempt): Promise<void> {
+  await refuseEphemeral(env, attempt.source);
+  attempt.isAdmitted = true;
+  if (attempt.fork.sealed) await env.vault.commit([], intentWrites(attempt));
 }
 
 async function storeIntent(env: Environment, attempt: Attempt, seen: PullState): Promise<boolean> {
@@ -112,6 +126,8 @@ async function forkWhileWanted(
   // A look that fails costs only time: the last commit decides.
   const unwatch = env.store.watch(keys.pull(place), () => void look().catch(() => undefined));
   try {
+    // A close that came before the watch must not wait for this build's turn.
+    await look();
     return await turns.run(async () => {
       await look();
       signal.throwIfAborted();
@@ -188,7 +204,7 @@ async function discardUnlessLive(env: Environment, attempt: Attempt): Promise<vo
     // A sweep took this attempt for dead and forgot it, but the build has gone on since.
     await env.vault.commit([], intentWrites(attempt));
   }
-  await tearDown(env, fork, target);
+  await (attempt.isAdmitted ? tearDown(env, fork, target) : forget(env, fork));
 }
 
 /** By the store, since the clock of a machine that was suspended may have stood still. */

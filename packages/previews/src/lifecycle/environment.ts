@@ -9,6 +9,7 @@ export interface Environment {
   readonly vault: Vault;
   readonly forksDir: string;
   readonly baseDir: string;
+  readonly variables: Readonly<NodeJS.ProcessEnv>;
   /** Aborts when the host closes. */
   readonly stopping: AbortSignal;
   readonly settings: () => PreviewSettings;

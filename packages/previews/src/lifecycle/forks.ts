@@ -3,6 +3,7 @@
 import { relative, resolve } from "node:path";
 import { HoldfastError, type SealWrite } from "@holdfast/registry-core";
 import { acquireLease, type LeaseRequest, tryLease } from "@holdfast/registry-core/store-lease";
+import type { FailedTeardown, ForgottenFork } from "../types/wire.js";
 import type { ForkTarget } from "../yards/types.js";
 import type { Environment } from "./environment.js";
 import { withoutSecrets } from "./errors.js";
@@ -12,6 +13,7 @@ import {
   type ForkSecrets,
   readPull,
   type StoredFork,
+  valueOf,
   withoutBuild,
   writePull,
 } from "./records.js";
@@ -19,7 +21,7 @@ import { configuredSource } from "./sources.js";
 
 const LEASE_MS = 60_000;
 
-export type Removal = { removed: boolean } | { failure: string };
+export type Removal = { removed: boolean } | { failure: FailedTeardown };
 
 export function leaseOn({ store, registry }: Environment, yardId: string): LeaseRequest {
   return { store, clock: registry.clock, key: keys.lease(yardId), ttlMs: LEASE_MS };
@@ -64,17 +66,45 @@ export async function removeIfUnowned(
     if (!lease) return { removed: false };
     // A build that lost its lease may be about to go live. With this commit it no longer can.
     if (!(await disown(env, fork))) return { removed: false };
-    const { secret } = await secretsOf(env, fork);
-    const target = { kind: fork.kind, name: placeOfFork(env, fork), ...(secret && { secret }) };
-    await tearDown(env, fork, target).catch(async (error: unknown) => {
-      const renewed = await withPresentPassword(env, fork, target);
-      if (!renewed) throw error;
-      await tearDown(env, fork, renewed);
-    });
+    await tearDownAsStored(env, fork);
     return { removed: true };
   } catch (error) {
-    return { failure: reportLeftover(env, fork, error) };
+    const message = reportLeftover(env, fork, error);
+    return { failure: { yardId: fork.yardId, key: fork.key, message } };
   }
+}
+
+/** Tries teardown once more, and takes the fork off the record whatever comes of that. */
+export async function giveUp(env: Environment, yardId: string): Promise<ForgottenFork> {
+  const findUnowned = async (): Promise<StoredFork> => {
+    const fork = valueOf<StoredFork>(await env.store.get(keys.unowned(yardId)));
+    if (fork) return fork;
+    throw new HoldfastError("YARD_NOT_FOUND", "No fork with that id is waiting to be removed.", {
+      remedy: "A sweep names those that are. Close a live preview first.",
+    });
+  };
+  await findUnowned();
+  await using _lease = await acquireLease(leaseOn(env, yardId), env.stopping);
+  const fork = await findUnowned();
+  // If it has gone live meanwhile, this look fails.
+  if (!(await disown(env, fork))) await findUnowned();
+  const removed = await tearDownAsStored(env, fork).then(
+    () => true,
+    () => false,
+  );
+  if (!removed) await forget(env, fork);
+  return { yardId, key: fork.key, name: placeOfFork(env, fork), removed };
+}
+
+async function tearDownAsStored(env: Environment, fork: StoredFork): Promise<void> {
+  const { secret } = await secretsOf(env, fork);
+  if (fork.sealed && secret === undefined) return forget(env, fork);
+  const target = { kind: fork.kind, name: placeOfFork(env, fork), ...(secret && { secret }) };
+  await tearDown(env, fork, target).catch(async (error: unknown) => {
+    const renewed = await withPresentPassword(env, fork, target);
+    if (!renewed) throw error;
+    await tearDown(env, fork, renewed);
+  });
 }
 
 /** Only for the same server: on another, teardown would find no fork and so forget it. */
@@ -110,6 +140,10 @@ export async function tearDown(
   target: ForkTarget,
 ): Promise<void> {
   await (await env.driverFor(fork.kind)).teardown(target);
+  await forget(env, fork);
+}
+
+export async function forget(env: Environment, fork: StoredFork): Promise<void> {
   const records = [keys.unowned(fork.yardId), env.vault.keyOf(keys.sealed(fork.yardId))];
   const deletes = records.map((key) => ({ type: "delete" as const, key }));
   await env.store.commit([], deletes);
@@ -118,6 +152,7 @@ export async function tearDown(
 export function reportLeftover(env: Environment, fork: StoredFork, error: unknown): string {
   const { message } = withoutSecrets(error, env.registry.secrets);
   const problem = `The fork ${fork.name} of ${fork.key} could not be removed: ${message}`;
-  env.registry.logger.warn(`${problem} The next sweep tries again.`);
+  const remedy = `Sweeps try again, until "holdfast previews forget ${fork.yardId}".`;
+  env.registry.logger.warn(`${problem} ${remedy}`);
   return message;
 }

@@ -9,6 +9,7 @@ export function lazyLifecycle(run: WithLifecycle): Lifecycle {
     plan: (...args) => run((it) => it.plan(...args)),
     close: (...args) => run((it) => it.close(...args)),
     sweep: (...args) => run((it) => it.sweep(...args)),
+    forget: (yardId) => run((it) => it.forget(yardId)),
     get: (...args) => run((it) => it.get(...args)),
     list: (options) => run((it) => it.list(options)),
     status: (options) => run((it) => it.status(options)),

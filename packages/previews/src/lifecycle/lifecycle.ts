@@ -3,6 +3,7 @@ import { Workspaces } from "../workspaces/workspaces.js";
 import type { Opening } from "./build.js";
 import type { Environment } from "./environment.js";
 import { withoutSecrets } from "./errors.js";
+import { giveUp } from "./forks.js";
 import { checkOpen, checkPull, closedKeysOf, eventOf } from "./input.js";
 import { readMeter } from "./meter.js";
 import { lookUpPreview, openPreview, planPreview } from "./open.js";
@@ -58,6 +59,7 @@ export function createLifecycle(env: Environment): Lifecycle {
       const only = options.workspace === undefined ? undefined : await workspaces.resolve(options);
       return sweep(env, only, closedKeys);
     },
+    forget: (yardId) => giveUp(env, yardId.trim()),
     async get(input, options) {
       const place = { key: checkPull(input).key, workspace: await workspaces.resolve(options) };
       return lookUpPreview(env, place);

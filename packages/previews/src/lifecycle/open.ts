@@ -6,7 +6,7 @@ import { abortError, eventStale } from "./errors.js";
 import { placeOfFork, secretsOf } from "./forks.js";
 import { keys, type Place } from "./keys.js";
 import { isStale, type LivePreview, put, readPull, writePull } from "./records.js";
-import { ephemeralSource, isEphemeral } from "./sources.js";
+import { refuseEphemeral } from "./sources.js";
 import type { Turns } from "./turns.js";
 import { viewOf } from "./views.js";
 
@@ -28,7 +28,7 @@ export async function planPreview(
   opening: Opening,
 ): Promise<PreviewPlan> {
   const { input, source, signal } = opening;
-  if (await isEphemeral(env, source)) throw ephemeralSource();
+  await refuseEphemeral(env, source);
   const { tables, warnings } = await turns
     .run(() => source.driver.plan(source.address, forkRequestOf(opening, signal)), signal)
     .catch((error: unknown) => {
@@ -54,8 +54,8 @@ async function refreshOrBuild(env: Environment, turns: Turns, opening: Opening):
     if (isStale(event, seen.pull)) throw eventStale(place.key);
 
     // A plain refresh must work while the source is down.
-    if (!isSourceChecked && seen.live?.fork.sourceYardId !== source.id) {
-      if (await isEphemeral(env, source)) throw ephemeralSource();
+    if (!isSourceChecked && seen.live && seen.live.fork.sourceYardId !== source.id) {
+      await refuseEphemeral(env, source);
       isSourceChecked = true;
     } else if (seen.live) {
       const preview = await refreshed(env, seen.live, input);

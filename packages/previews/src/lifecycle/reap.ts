@@ -27,8 +27,10 @@ export async function closePreview(
   event: PullEvent | undefined,
 ): Promise<CloseResult> {
   const { reaped, stale } = await markClosed(env, place, event);
-  if (reaped) await removeIfUnowned(env, reaped.fork, "wait");
-  return { reaped: reaped ? viewOf(reaped, reaped.reapedAt) : null, stale };
+  if (!reaped) return { reaped: null, stale };
+  const removal = await removeIfUnowned(env, reaped.fork, "wait");
+  const result = { reaped: viewOf(reaped, reaped.reapedAt), stale };
+  return "failure" in removal ? { ...result, failed: removal.failure } : result;
 }
 
 /** Everything is reaped before any fork is touched, since a database may be slow to answer. */
@@ -67,9 +69,8 @@ async function removeAll(
   const remove = async (fork: StoredFork): Promise<void> => {
     if (env.stopping.aborted) return;
     const removal = await removeIfUnowned(env, fork, "skip");
-    if ("failure" in removal) {
-      result.failed.push({ yardId: fork.yardId, key: fork.key, message: removal.failure });
-    } else if (removal.removed) result.removed++;
+    if ("failure" in removal) result.failed.push(removal.failure);
+    else if (removal.removed) result.removed++;
   };
   // Files take turns apart from databases, so that they never wait for a server that is down.
   const files = new Turns(() => TEARDOWNS_AT_ONCE);

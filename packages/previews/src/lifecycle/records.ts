@@ -18,6 +18,7 @@ export interface StoredFork extends Place {
 }
 
 export interface ForkSecrets {
+  /** Absent while the source has not let the build in, when nothing has been made. */
   readonly secret?: string | undefined;
   readonly location?: string | undefined;
 }

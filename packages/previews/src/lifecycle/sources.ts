@@ -76,7 +76,11 @@ export async function isEphemeral(env: Environment, { address, driver }: Source)
   return driver.isFork(address);
 }
 
-export function ephemeralSource(): HoldfastError {
+export async function refuseEphemeral(env: Environment, source: Source): Promise<void> {
+  if (await isEphemeral(env, source)) throw ephemeralSource();
+}
+
+function ephemeralSource(): HoldfastError {
   const problem = "The source is a preview's fork, and an ephemeral Yard cannot be forked.";
   return invalidInput("sourceYardId", problem, "Fork the Yard that it was made from.");
 }
@@ -115,7 +119,7 @@ async function reach(
   const { source, workspace: _workspace, ...others } = yard;
   const { references, owners, keepAll, exclude, derivedKeys, ...connection } = others;
   const settings = { references, owners, keepAll, exclude, derivedKeys };
-  const address = { ...connection, ...(await addressOf(source, baseDir)) };
+  const address = { ...connection, env: env.variables, ...(await addressOf(source, baseDir)) };
   return { address, settings, driver: await env.driverFor(address.kind) };
 }
 

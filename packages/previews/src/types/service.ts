@@ -2,6 +2,7 @@ import type { PreviewSettings, YardSettings } from "../config.js";
 import type { ForkProgress } from "../yards/types.js";
 import type {
   CloseResult,
+  ForgottenFork,
   MeterReading,
   NewWorkspaceKey,
   OpenInput,
@@ -47,6 +48,8 @@ export interface PreviewsService {
   close(input: PullRequest, options?: CloseOptions): Promise<CloseResult>;
   /** Without a workspace, it sweeps them all. */
   sweep(input?: SweepInput, options?: InWorkspace): Promise<SweepResult>;
+  /** Gives up on a fork that sweeps fail to remove, after one more try. */
+  forget(yardId: string): Promise<ForgottenFork>;
   /** The live preview with its `location`, or `PREVIEW_NOT_FOUND`. */
   get(input: PullRequest, options?: InWorkspace): Promise<PreviewDetail>;
   list(options?: InWorkspace): Promise<PreviewList>;

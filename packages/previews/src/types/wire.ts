@@ -65,6 +65,23 @@ export interface CloseResult {
   reaped: Preview | null;
   /** A later event of the pull request is known, so nothing was done. */
   stale: boolean;
+  /** The preview is reaped, but its fork is still there. Sweeps try again. */
+  failed?: FailedTeardown;
+}
+
+export interface FailedTeardown {
+  yardId: string;
+  key: string;
+  message: string;
+}
+
+export interface ForgottenFork {
+  yardId: string;
+  key: string;
+  /** Its path, or the name of its database and login. */
+  name: string;
+  /** `false` if it may still exist, and is now yours to remove. */
+  removed: boolean;
 }
 
 export interface PreviewSummary {
@@ -92,7 +109,7 @@ export interface SweepResult {
   /** How many forks were removed, those of interrupted builds included. */
   removed: number;
   /** Forks that are still there. The next sweep tries again. */
-  failed: { yardId: string; key: string; message: string }[];
+  failed: FailedTeardown[];
 }
 
 export interface Yard {

@@ -61,8 +61,11 @@ async function apply(
     const { created } = await service.open(plan.input, { ...options, signal });
     return { state: "done", message: created ? "Opened a preview." : "Refreshed the deadline." };
   }
-  const { reaped, stale } = await service.close(plan.input, options);
+  const { reaped, stale, failed } = await service.close(plan.input, options);
   if (stale) return OVERTAKEN;
+  if (failed) {
+    return { state: "done", message: `Closed the preview. Its fork is left: ${failed.message}` };
+  }
   return { state: "done", message: reaped ? "Closed the preview." : "No preview was live." };
 }
 

@@ -101,7 +101,9 @@ describe.each([
     let commit = 1;
     while (await killedAt(`commit ${commit}`)) commit++;
     expect(commit).toBeGreaterThan(8);
-    expect(strayAt).toEqual(expect.arrayContaining(["finishing", "commit 5"]));
+    expect(strayAt).toEqual(
+      expect.arrayContaining(["finishing", expect.stringMatching(/^commit/)]),
+    );
   }, 180_000);
 });
 

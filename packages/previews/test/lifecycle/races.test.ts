@@ -1,6 +1,6 @@
 // The forks are real. The driver is only wrapped, to stop it at a chosen step.
 import { deferred, HoldfastError } from "@holdfast/registry-core";
-import { beforeEach, expect, test, vi } from "vitest";
+import { beforeEach, expect, onTestFinished, test, vi } from "vitest";
 import { manualClock } from "../../../../test-support/clock.js";
 import { CONFIG, failure, HOUR, OPEN, previewHost, PULL } from "./support.js";
 
@@ -13,6 +13,10 @@ vi.mock("../../src/lifecycle/drivers.js", async (original) => {
       const driver = await loadDriver(kind);
       return {
         ...driver,
+        async isFork(source) {
+          await on.login?.(source);
+          return driver.isFork(source);
+        },
         async fork(source, request) {
           await on.starting?.(request);
           const built = await driver.fork(source, request);
@@ -37,13 +41,15 @@ const until = (check) => vi.waitFor(check, { timeout: 20_000, interval: 5 });
 /** Stops everything that comes to `step`, until `release`. */
 function stopAt(step: string) {
   const released = deferred();
+  // Or else a test that fails would wait for its host to close.
+  onTestFinished(() => released.resolve());
   const arrived = [];
   on[step] = (request) => {
     arrived.push(request);
     return released.promise;
   };
   const reachedBy = (count: number) => until(() => expect(arrived).toHaveLength(count));
-  return { arrived, reachedBy, release: () => released.resolve() };
+  return { arrived, reachedBy, release: () => released.resolve(), fail: released.reject };
 }
 
 test("PV-8 the loser's finished fork is torn down, and it is given the winner", async () => {
@@ -106,6 +112,57 @@ test.each([
   gate.release();
   expect(await opening).toMatchObject({ code: "PREVIEW_CLOSED" });
   expect([...host.forks(), ...(await host.unfinished())]).toEqual([]);
+});
+
+test("PV-23 a close while the source is slow to let an open in discards that open", async () => {
+  const host = await previewHost();
+  const gate = stopAt("login");
+  const opening = failure(host.previews.open(OPEN));
+  await gate.reachedBy(1);
+  await host.previews.close(PULL);
+  gate.release();
+  expect(await opening).toMatchObject({ code: "PREVIEW_CLOSED" });
+  expect([...host.forks(), ...(await host.unfinished())]).toEqual([]);
+});
+
+test("PV-22 an open that dies before its login has worked leaves nothing to tear down", async () => {
+  const stalled = await previewHost();
+  const gate = stopAt("login");
+  on.teardown = () => Promise.reject(new Error("no such server"));
+  const opening = failure(
+    stalled.previews.open(PULL, { source: `postgres://a:b@/c?host=${stalled.dir}` }),
+  );
+  await gate.reachedBy(1);
+  const other = await previewHost({
+    dir: stalled.dir,
+    clock: manualClock(stalled.clock.now() + HOUR),
+  });
+  expect(await other.previews.sweep()).toMatchObject({ failed: [] });
+  expect(await other.store.count({ prefix: "previews/unowned/" })).toBe(0);
+  gate.fail(new HoldfastError("SOURCE_UNREADABLE", "No such server."));
+  expect(await opening).toMatchObject({ code: "SOURCE_UNREADABLE" });
+  expect(await other.unfinished()).toEqual([]);
+});
+
+test("PV-21 close reports a fork that is left, and only such a fork can be forgotten", async () => {
+  const host = await previewHost();
+  const { yardId, key, location } = await host.previews.open(OPEN);
+  const other = await host.previews.open({ ...OPEN, number: 2 });
+  expect(await failure(host.previews.forget(yardId))).toMatchObject({ code: "YARD_NOT_FOUND" });
+  on.teardown = () => Promise.reject(new Error("gone"));
+  expect((await host.previews.close(PULL)).failed).toEqual({ yardId, key, message: "gone" });
+  await host.previews.close({ ...PULL, number: 2 });
+
+  expect(await host.previews.forget(yardId)).toEqual({
+    yardId,
+    key,
+    name: location,
+    removed: false,
+  });
+  delete on.teardown;
+  expect(await host.previews.forget(other.yardId)).toMatchObject({ removed: true });
+  expect(await host.unfinished()).toEqual([]);
+  expect(host.forks()).toEqual([location]);
 });
 
 test("PV-23 after a close and a new open, the earlier build stays discarded", async () => {

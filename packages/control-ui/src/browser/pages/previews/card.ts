@@ -1,4 +1,4 @@
-import type { OpenResult, Preview, PreviewDetail } from "@holdfast/previews";
+import type { CloseResult, OpenResult, Preview, PreviewDetail } from "@holdfast/previews";
 import { html, nothing } from "lit";
 import { ClockPlus, Copy, Eye, EyeOff, Trash2 } from "lucide";
 import { app } from "../../app.js";
@@ -117,7 +117,10 @@ class PreviewCard extends View {
       "ended. The source stays as it is.";
     const question = { title: "Close this preview?", text, action: "Close preview", danger: true };
     if (!(await confirm(question))) return;
-    await attempt(() => this.client.post("close", { repo, number }), `Closed ${key}.`);
+    await attempt(async () => {
+      const { failed } = await this.client.post<CloseResult>("close", { repo, number });
+      if (failed) throw new Error(`Closed ${key}, but its fork is left: ${failed.message}`);
+    }, `Closed ${key}.`);
     this.dispatchEvent(new Event("changed"));
   }
 }
