@@ -188,9 +188,28 @@ const READERS: Record<string, (context: TestContext) => PageReader | Promise<Pag
 describe("the examples work", () => {
   test.for(PAGES)("%s", { timeout: 240_000 }, async (page, context) => {
     const reader = (await READERS[page]?.(context)) ?? new PageReader();
-    await reader.follow(page);
+    await expect(reader.follow(page)).resolves.toBeUndefined();
   });
 });
+
+test.each([
+  ["ts", "const loose = 1;", 'Nothing runs this "ts" block'],
+  ["text output", "after nothing", 'Nothing runs this "text output" block'],
+  ["json5", "{ gateway: { prot: 1 } }", "prot"],
+  ["json5", "{ unread: {} }", "CONFIG_IGNORED"],
+  ["js", "// fails.mjs\nthrow new Error('broken');", "broken"],
+  ["js", "// prints.mjs\nconsole.log(1);\n```\n```text output\n2", "strictly equal"],
+  ["ts", "// idle/index.ts\nexport default () => {};", 'never serves its plugin "idle"'],
+  ["sh", "holdfast holds", "holdfast holds failed"],
+  ["sh", "true | uname", "may need something outside"],
+])("a page fails with the %s block %j", async (info, code, problem) => {
+  const dir = tempDir({ "page.md": `\`\`\`${info}\n${code}\n\`\`\`\n` });
+  await expect(new PageReader().follow(join(dir, "page.md"))).rejects.toThrow(problem);
+});
+
+function silence(command: ReturnType<typeof createProgram>): void {
+  command.configureOutput({ writeErr() {} }).commands.forEach(silence);
+}
 
 /** The command's complaint about these words, if it has one. */
 async function usageProblem(args: string[]): Promise<string | undefined> {
@@ -198,11 +217,12 @@ async function usageProblem(args: string[]): Promise<string | undefined> {
   const program = createProgram().hook("preAction", () => {
     throw accepted;
   });
+  silence(program);
   try {
     await program.parseAsync(withProgramApart(program, args), { from: "user" });
     return "it has no action";
   } catch (error) {
-    return error === accepted ? undefined : (error as Error).message;
+    return error === accepted ? undefined : `${args.join(" ")}: ${(error as Error).message}`;
   }
 }
 
@@ -214,8 +234,9 @@ test("the command accepts every holdfast line, also one that is not run", async 
 
   expect(ours.length).toBeGreaterThan(0);
   for (const words of ours) {
-    expect.soft(await usageProblem(words.slice(1)), words.join(" ")).toBeUndefined();
+    expect(await usageProblem(words.slice(1))).toBeUndefined();
   }
+  expect(await usageProblem(["serve", "--wach"])).toContain("unknown option");
 });
 
 /** An example's data, whose links are its reader's URLs and no files. */

@@ -1,7 +1,7 @@
+import assert from "node:assert/strict";
 import { symlinkSync } from "node:fs";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import { createHost, readConfigFile } from "@holdfast/host";
-import { expect } from "vitest";
 import { tempDir, writeFiles } from "./files.js";
 import { serve, startNode } from "./holdfast.js";
 import { type CodeBlock, readMarkdown } from "./markdown.js";
@@ -18,7 +18,7 @@ type Served = Awaited<ReturnType<typeof serve>>;
 /** The file that a block is, if its first line is a comment that names one. */
 export const fileNameOf = ({ code }: CodeBlock) => /^\/\/ ([\w./-]+\.\w+)\n/.exec(code)?.[1];
 
-export const blocksOf = (page: string) => readMarkdown(join(ROOT, page)).blocks;
+export const blocksOf = (page: string) => readMarkdown(resolve(ROOT, page)).blocks;
 
 export interface ReaderOptions {
   /** A host that the page expects to be running. The reader works in its folder. */
@@ -60,11 +60,11 @@ export class PageReader {
         const printed = await this.#do(block, output !== undefined);
         if (output) this.#expectOutput(printed, output);
       } catch (error) {
-        (error as Error).message = `${page}:${block.line}: ${(error as Error).message}`;
-        throw error;
+        throw new Error(`${page}:${block.line}: ${(error as Error).message}`, { cause: error });
       }
     }
-    expect([...this.#unusedExcuses], "lines that the page no longer has").toEqual([]);
+    const stale = [...this.#unusedExcuses].join(", ");
+    assert(stale === "", `${page} no longer has: ${stale}`);
     await this.#expectPluginsLoaded();
   }
 
@@ -85,7 +85,7 @@ export class PageReader {
     writeFiles(this.dir, { [file]: code });
     if (!file.endsWith(".mjs")) return void this.#pluginDirs.add(file.split("/")[0]!);
     const { stdout, ...rest } = await startNode(this.dir, [file]).ended;
-    expect(rest).toEqual({ code: 0, stderr: "" });
+    assert.deepEqual(rest, { code: 0, stderr: "" });
     return stdout;
   }
 
@@ -116,27 +116,28 @@ export class PageReader {
     }
 
     for (const words of commands) expectNothingOutside(words);
-    if (line.includes(DOCS_URL)) expect(this.host, "the page must have a host").toBeDefined();
+    if (line.includes(DOCS_URL)) assert(this.host, "The page has no host to call.");
     const { url = "", token = "" } = this.host ?? {};
     const { code, stdout, stderr } = await this.shell(`
       HOLDFAST_TOKEN=${token}
       curl() { command curl --silent ${mayFail ? "" : "--fail-with-body"} "$@"; }
       ${line.replaceAll(DOCS_URL, url)}`);
-    if (!mayFail) expect(code, `${line}\n${stdout}${stderr}`).toBe(0);
+    if (!mayFail) assert(code === 0, `${line} failed:\n${stdout}${stderr}`);
     return stdout;
   }
 
   #expectOutput(printed: unknown, { info, code }: CodeBlock): void {
     const actual = String(printed).replaceAll(this.dir, DOCS_DIR);
-    if (info === "json output") expect(JSON.parse(actual)).toEqual(JSON.parse(code));
-    else expect(actual).toBe(code);
+    if (info === "json output") assert.deepEqual(JSON.parse(actual), JSON.parse(code));
+    else assert.equal(actual, code);
   }
 
   async #expectPluginsLoaded(): Promise<void> {
     for (const id of this.#pluginDirs) {
-      const listed = await this.host?.call("plugins.list");
-      const active = expect.objectContaining({ id, status: "active", diagnostics: [] });
-      expect(listed?.plugins, `the page must serve its plugin "${id}"`).toContainEqual(active);
+      assert(this.host, `The page never serves its plugin "${id}".`);
+      const { plugins } = await this.host.call("plugins.list");
+      const { status, diagnostics } = plugins.find((it: { id: string }) => it.id === id) ?? {};
+      assert.deepEqual({ id, status, diagnostics }, { id, status: "active", diagnostics: [] });
     }
   }
 }
@@ -144,14 +145,14 @@ export class PageReader {
 /** So that a new example cannot install something, or reach another machine, unnoticed. */
 function expectNothingOutside(words: string[]): void {
   const line = words.join(" ");
-  const remedy = "it may need something outside: list it under notRun, with the reason";
-  expect(line, remedy).toMatch(/^((holdfast|curl|jq|sqlite3) |npm test$|npm run check$)/);
-  expect(line, remedy).not.toMatch(/plugins install (?!\.\/)/);
-  expect(line.replaceAll(DOCS_URL, ""), remedy).not.toContain("://");
-  if (words[0] !== "curl") return;
   // A URL that an earlier line put in a variable is read here as its query alone.
   const isOwnUrl = (word: string) => word.startsWith(DOCS_URL) || word.startsWith("?");
-  expect(words.some(isOwnUrl), `${line}: ${remedy}`).toBe(true);
+  const isLocal =
+    /^((holdfast|curl|jq|sqlite3) |npm test$|npm run check$)/.test(line) &&
+    !/plugins install (?!\.\/)/.test(line) &&
+    !line.replaceAll(DOCS_URL, "").includes("://") &&
+    (words[0] !== "curl" || words.some(isOwnUrl));
+  assert(isLocal, `"${line}" may need something outside. List it under notRun, with the reason.`);
 }
 
 async function checkConfig(text: string): Promise<void> {
@@ -161,5 +162,5 @@ async function checkConfig(text: string): Promise<void> {
   const config = await readConfigFile(join(dir, "config.json5"));
   const host = await createHost({ dataDir: join(dir, "data"), config, variables });
   await host.close();
-  expect(host.configWarnings).toEqual([]);
+  assert.deepEqual(host.configWarnings, []);
 }
