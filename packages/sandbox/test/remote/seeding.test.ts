@@ -33,7 +33,7 @@ test("SB-23 SB-25 SB-29 all trees wait in a private sibling, which becomes the r
     mode: 0o700,
     ino: fs.statSync(root).ino,
   });
-  const tree = fs.readdirSync(root, { recursive: true }).sort();
+  const tree = fs.readdirSync(root, { recursive: true, encoding: "utf8" }).sort();
   expect(tree).toEqual(["agent", "agent/b", "workspace", "workspace/a.txt"]);
 });
 
