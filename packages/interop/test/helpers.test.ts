@@ -1,6 +1,7 @@
 import { readdirSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
+import { PassThrough, Readable } from "node:stream";
 import { expect, test, vi } from "vitest";
 import { tempDir } from "../../../test-support/files.js";
 import { interopModules } from "../src/index.js";
@@ -86,4 +87,52 @@ test("JSON files are written whole and owner-only, and read with a BOM", async (
     { value: "fallback", exists: true },
     { value: "fallback", exists: false },
   ]);
+});
+
+test("a media type comes from the bytes, then the name, then the header", async () => {
+  const buffer = Buffer.from("GIF89a\0\0\0\0");
+  const svg = Buffer.from('<?xml version="1.0"?><svg/>');
+  const headerMime = "Text/CSV; charset=utf-8";
+  const found = await Promise.all([
+    sdk.detectMime({ buffer, filePath: "a.png", headerMime }),
+    sdk.detectMime({ buffer: svg, filePath: "https://example.test/a.SVG?b=c.png", headerMime }),
+    sdk.detectMime({ filePath: "json", headerMime }),
+    sdk.detectMime({ buffer: Buffer.alloc(0) }),
+  ]);
+  expect(found).toEqual(["image/gif", "image/svg+xml", "text/csv", undefined]);
+  const types = ["image/jpeg", "audio/mpeg", "application/pdf", null];
+  expect(types.map(sdk.extensionForMime)).toEqual([".jpg", ".mp3", ".pdf", undefined]);
+  expect(types.map(sdk.mediaKindFromMime)).toEqual(["image", "audio", "document", undefined]);
+});
+
+test("a dedupe cache forgets by age and by size, and an action is on by default", () => {
+  const cache = sdk.createDedupeCache({ ttlMs: 10, maxSize: 2 });
+  expect([0, 9, 18, 28].map((now) => cache.check("a", now))).toEqual([false, true, true, false]);
+  for (const key of ["b", "c", ""]) cache.check(key, 29);
+  expect(["a", "b", "c"].map((key) => cache.peek(key, 29))).toEqual([false, true, true]);
+
+  const isOn = sdk.createActionGate({ edit: false });
+  expect([isOn("edit"), isOn("read"), isOn("read", false)]).toEqual([false, true, false]);
+});
+
+test("a webhook's body is read within its limits", async () => {
+  const read = (body, timeoutMs?: number) =>
+    sdk.readJsonBodyWithLimit(body, { maxBytes: 8, timeoutMs });
+  const results = await Promise.all([
+    read(Readable.from(["\ufeff[1,", "2]"])),
+    read(Readable.from([])),
+    read(Readable.from(["[1,2,", "3,4]"])),
+    read(Readable.from(["{"])),
+    read(new PassThrough(), 1),
+    read(new PassThrough().destroy()),
+  ]);
+  expect(results.map((it) => (it.ok ? it.value : it.code))).toEqual([
+    [1, 2],
+    {},
+    "PAYLOAD_TOO_LARGE",
+    "INVALID_JSON",
+    "REQUEST_BODY_TIMEOUT",
+    "CONNECTION_CLOSED",
+  ]);
+  expect([" hook/ ", "/", ""].map(sdk.normalizeWebhookPath)).toEqual(["/hook", "/", "/"]);
 });

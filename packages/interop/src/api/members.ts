@@ -25,6 +25,7 @@ export const missingApiMembers: readonly string[] = [
   "registerMemoryCapability",
   "registerMemoryCorpusSupplement",
   "registerMemoryPromptPreparation",
+  "registerMemoryPromptSection",
   "registerMemoryPromptSupplement",
   "registerMigrationProvider",
   "registerNodeCliFeature",

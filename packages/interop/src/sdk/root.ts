@@ -2,6 +2,7 @@
 export * from "./core.js";
 export * from "./error-runtime.js";
 export * from "./json-store.js";
+export * from "./media-mime.js";
 export * from "./routing.js";
 export { createPluginRuntimeStore } from "./runtime-store.js";
 export { runPluginCommandWithTimeout } from "./sandbox/run-command.js";
@@ -10,3 +11,4 @@ export * from "./secret-input.js";
 export { isRecord } from "./string-coerce-runtime.js";
 export { readBooleanParam } from "./tool-params.js";
 export * from "./utilities.js";
+export * from "./webhooks.js";

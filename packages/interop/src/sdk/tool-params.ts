@@ -78,3 +78,10 @@ function read<T>(
   if (value === undefined && required) throw new Error(`${label} required`);
   return value;
 }
+
+/** Tells whether an action is on. One that `actions` does not name is, unless the caller says. */
+export function createActionGate(
+  actions: Readonly<Record<string, boolean | undefined>> | undefined,
+): (key: string, byDefault?: boolean) => boolean {
+  return (key, byDefault = true) => actions?.[key] ?? byDefault;
+}
