@@ -10,6 +10,10 @@ export function addCheckCommand(program: Command): Command {
         "own, with a throwaway HOME. It gets its settings and grants only from --config.",
     )
     .argument("<path>", "the plugin's folder")
+    // The common option has a default, and this command reads no config that is not named.
+    .configureHelp({ showGlobalOptions: false })
+    .option("--config <file>", "the JSON5 config with its settings and grants (default: none)")
+    .option("--json", "print JSON")
     .option("--static", "only read the source, and run none of it")
     .option("--reloads <n>", "how often to reload it", between(3, 1000), 5)
     .option("--timeout <seconds>", "how long one step may take", between(1, 3600), 45)

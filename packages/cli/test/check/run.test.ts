@@ -25,7 +25,7 @@ import net from "node:net";
 import { Worker } from "node:worker_threads";
 import { bus, poll } from "lib";
 export default (api) => api.registerService({ id: "all", async start() {
-  const heard = () => {};
+  const data = Buffer.alloc(4_000_000), heard = () => data;
   const timer = setInterval(heard, 60_000);
   const stopPolling = poll();
   process.on("SIGUSR2", heard);
@@ -90,6 +90,11 @@ test("the same plugin is clean once it ends what it made", async () => {
 test.each([
   ["code", "kept.push(() => 1)", ["error MEMORY_KEPT"]],
   ["data", "kept.push(Buffer.alloc(4_000_000))", ["error MEMORY_KEPT"]],
+  [
+    "data, beside a timer,",
+    "kept.push(Buffer.alloc(4e6)); setInterval(() => {}, 1000)",
+    ["error LEFTOVER_TIMER index.ts:1", "error MEMORY_KEPT"],
+  ],
   ["only the first and the latest", "kept[0] ??= api; kept[1] = [api, Buffer.alloc(4e6)]", []],
 ])("memory: a plugin that keeps %s of its generations", async (_, statement, expected) => {
   const source = `import { kept } from "lib"; export default (api) => { ${statement}; };`;
@@ -104,6 +109,7 @@ export default (api) => {
   api.lifecycle.onDispose(() => { throw new Error("no luck"); });
   api.registerService({ id: "s", start() {}, stop: () => Promise.reject(new Error("stuck")) });
   void Promise.reject(new Error("dropped"));
+  api.on("gateway_stop", () => { throw new Error("not now"); });
 };`);
 
   expect((await check(dir)).found).toEqual([
@@ -111,8 +117,23 @@ export default (api) => {
     "error DISPOSAL_FAILED index.ts:3",
     "error SERVICE_FAILED index.ts:4",
     "error UNCAUGHT index.ts:5",
+    "error DISPOSAL_FAILED index.ts:6",
     "error NOT_DISPOSED",
   ]);
+});
+
+test("a service that is slow to stop is reported, and hides no leak", async () => {
+  const dir = project(`
+class Slow {
+  id = "slow"; #ms = 0;
+  start() { this.#ms = 2100; setInterval(() => {}, 1000); }
+  stop() { return new Promise((done) => setTimeout(done, this.#ms)); }
+}
+export default (api) => api.registerService(new Slow());`);
+
+  const { found } = await check(dir);
+
+  expect(found).toEqual(["error LEFTOVER_TIMER index.ts:3", "error SLOW_DISPOSER index.ts:6"]);
 });
 
 /** Starts two programs, one of them detached, and writes down every process's id. */

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { tempDir } from "../../../../test-support/files.js";
 import { holdfast } from "../../../../test-support/holdfast.js";
+import { createProgram } from "../../src/program.js";
 import { check, project } from "./check.js";
 
 test("one pass reports every import, export and member that is lacking, and then runs", async () => {
@@ -11,7 +12,7 @@ test("one pass reports every import, export and member that is lacking, and then
 import { definePluginEntry, noSuchA, noSuchB, OnlyAType } from "openclaw/plugin-sdk/core";
 import { one } from "openclaw/plugin-sdk/no-such-path";
 import * as sdk from "openclaw/plugin-sdk/core";
-import { helper } from "./helper.js";
+import { helper } from "./helper.js"; import "./unused.mjs";
 export default definePluginEntry({ id: "p", name: "P", description: "", register(host: OnlyAType) {
   noSuchA(noSuchB, one(), sdk.noSuchC());
   host.registerMemoryCapability({});
@@ -24,6 +25,7 @@ export default definePluginEntry({ id: "p", name: "P", description: "", register
   setInterval(() => {}, 60_000);
 } });`,
     {
+      "p/unused.mjs": 'import { noSuchD } from "openclaw/plugin-sdk/core";',
       "p/helper.js": [
         'const { gone } = require("not-installed-here");',
         "exports.helper = (given) => given.registerWebSearchProvider(gone);",
@@ -46,6 +48,7 @@ export default definePluginEntry({ id: "p", name: "P", description: "", register
     "error INVALID_REGISTRATION index.ts:12",
     expect.stringMatching(/ DEPRECATED_API index.ts:13$/),
     "error LEFTOVER_TIMER index.ts:14",
+    "error UNSUPPORTED_EXPORT unused.mjs:1",
   ]);
   expect(code).toBe(1);
 });
@@ -120,4 +123,13 @@ test("a plugin's own command named check stays the plugin's", async () => {
   );
 
   expect(await holdfast(dir, "check", "disks")).toMatchObject({ code: 0, stdout: "mine\n" });
+});
+
+test("the help promises no default config", () => {
+  const command = createProgram().commands.find((it) => it.name() === "check");
+
+  const help = command.helpInformation().replace(/\s+/g, " ");
+
+  expect(help).toMatch(/--config <file> [^(]*\(default: none\)/);
+  expect(help).not.toContain("default: holdfast.config.json5");
 });

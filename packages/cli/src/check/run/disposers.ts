@@ -13,11 +13,38 @@ export interface DisposerWatch {
   onSlow(): void;
 }
 
-/** Runs a disposer, and reports it if it is slow, even if it never ends, or if it fails. */
+/** Runs a disposer, and reports it if it is slow or fails. */
 export async function runDisposer(dispose: () => unknown, watch: DisposerWatch): Promise<void> {
+  try {
+    await runTimed("This disposer", dispose, watch);
+  } catch (error) {
+    const message = `A disposer failed: ${messageOf(error)}`;
+    const remedy = "Handle the error, so that the rest of the disposer runs.";
+    const place = watch.locate(error) ?? watch.place;
+    watch.findings.addFailure({ code: "DISPOSAL_FAILED", message, remedy }, place);
+  }
+}
+
+/** The same service, whose `stop` is reported if it is slow. The host reports one that fails. */
+export function withTimedStop(service: unknown, watch: DisposerWatch): unknown {
+  const { id, start, stop } = Object(service) as Record<string, unknown>;
+  if (typeof start !== "function" || typeof stop !== "function") return service;
+  // Bound, since a class's private fields are on the service itself.
+  return Object.create(service as object, {
+    id: { value: id },
+    start: { value: start.bind(service) },
+    stop: {
+      value: (...args: unknown[]) =>
+        runTimed("This service's stop", () => stop.apply(service, args), watch),
+    },
+  });
+}
+
+/** Reports slow work even if it never ends. */
+async function runTimed(what: string, work: () => unknown, watch: DisposerWatch): Promise<void> {
   const { findings, place } = watch;
   const reportSlow = (): void => {
-    const message = `This disposer takes more than ${SLOW_MS / 1000} s, which delays every shutdown.`;
+    const message = `${what} takes more than ${SLOW_MS / 1000} s, which delays every shutdown.`;
     const remedy = "Abort what it waits for, and make sure that its promise settles.";
     findings.add("error", { code: "SLOW_DISPOSER", message, remedy }, place);
     watch.onSlow();
@@ -25,11 +52,7 @@ export async function runDisposer(dispose: () => unknown, watch: DisposerWatch):
   const start = performance.now();
   const timer = setTimeout(reportSlow, SLOW_MS);
   try {
-    await dispose();
-  } catch (error) {
-    const message = `A disposer failed: ${messageOf(error)}`;
-    const remedy = "Handle the error, so that the rest of the disposer runs.";
-    findings.addFailure({ code: "DISPOSAL_FAILED", message, remedy }, watch.locate(error) ?? place);
+    await work();
   } finally {
     clearTimeout(timer);
     // One that blocks the process gives the timer no turn.

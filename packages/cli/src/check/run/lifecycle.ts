@@ -53,8 +53,9 @@ export async function runLifecycle(trial: Trial): Promise<void> {
 
   const leaks = await tracker.finish();
   for (const leak of leaks) reportLeak(findings, leak);
-  // The leaks have been ended by now, but had their share in the growth.
-  const growth = leaks.length === 0 ? memory.steadyGrowth() : undefined;
+  // The leaks had their share in the growth, and have been ended by now.
+  const mayBeLeaks = leaks.length > 0 && !(await memory.isStillGrown());
+  const growth = mayBeLeaks ? undefined : memory.steadyGrowth();
   const kept = (await memory.keptGenerations(observer.apis)) ?? growth;
   if (kept) findings.add("error", kept);
 }

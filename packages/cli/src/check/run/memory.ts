@@ -15,11 +15,13 @@ export class MemoryWatch {
 
   /** Call it after each reload, once the old generation is disposed. */
   async sample(): Promise<void> {
-    // The first may only queue the freeing of buffers.
-    await collect();
-    await collect();
-    const { heapUsed, external } = process.memoryUsage();
-    this.#sizes.push(heapUsed + external);
+    this.#sizes.push(await liveBytes());
+  }
+
+  /** Whether what the reloads added is still there. */
+  async isStillGrown(): Promise<boolean> {
+    const [first = Infinity] = this.#sizes;
+    return (await liveBytes()) - first >= GROWTH_BYTES * this.#sizes.length;
   }
 
   /** `generations` are all disposed. */
@@ -49,6 +51,14 @@ export class MemoryWatch {
     const remedy = `Take back, in api.lifecycle.onDispose, what it puts on a global or in a dependency.${hint}`;
     return { code: "MEMORY_KEPT", message, remedy };
   }
+}
+
+async function liveBytes(): Promise<number> {
+  // The first may only queue the freeing of buffers.
+  await collect();
+  await collect();
+  const { heapUsed, external } = process.memoryUsage();
+  return heapUsed + external;
 }
 
 async function collect(): Promise<void> {

@@ -10,7 +10,7 @@ import {
 import { callers, type Frame, framesIn } from "@holdfast/testing/leaks";
 import type { Findings } from "../findings.js";
 import { type Place, placeFrom } from "../protocol.js";
-import { runDisposer } from "./disposers.js";
+import { type DisposerWatch, runDisposer, withTimedStop } from "./disposers.js";
 
 type Method = (...args: unknown[]) => unknown;
 
@@ -47,7 +47,8 @@ export class Observer {
         this.disposals.push(generation.disposed);
         this.#diagnostics.push(generation.diagnostics);
         this.#watchDisposers(api);
-        this.#notePlaces(api, "registerService");
+        this.#watchStopHooks(api);
+        this.#notePlaces(api, "registerService", withTimedStop);
         this.#notePlaces(api.lifecycle, "registerRuntimeLifecycle");
         this.prepare(api);
         return {};
@@ -95,23 +96,41 @@ export class Observer {
     const { onDispose } = lifecycle;
     const watched: typeof onDispose = (callback) => {
       if (typeof callback !== "function") return onDispose(callback);
-      const watch = {
-        findings: this.#findings,
-        place: this.caller(watched),
-        locate: this.locate.bind(this),
-        onSlow: () => void (this.hasSlowDisposer = true),
-      };
+      const watch = this.#watchAt(this.caller(watched));
       return onDispose(() => runDisposer(callback, watch));
     };
     Object.assign(lifecycle, { onDispose: watched });
   }
 
+  /** An OpenClaw plugin often has no other disposer. */
+  #watchStopHooks(api: object): void {
+    const on = Reflect.get(api, "on") as Method;
+    const watched: Method = (name, handler, ...rest) => {
+      if (name !== "gateway_stop" || typeof handler !== "function") {
+        return on(name, handler, ...rest);
+      }
+      const watch = this.#watchAt(this.caller(watched));
+      return on(name, (...args: unknown[]) => runDisposer(() => handler(...args), watch), ...rest);
+    };
+    Reflect.set(api, "on", watched);
+  }
+
+  #watchAt(place: Place | undefined): DisposerWatch {
+    return {
+      findings: this.#findings,
+      place,
+      locate: this.locate.bind(this),
+      onSlow: () => void (this.hasSlowDisposer = true),
+    };
+  }
+
   /** What goes wrong with these later is reported by their id, with no line of the plugin near. */
-  #notePlaces(owner: object, registrar: string): void {
+  #notePlaces(owner: object, registrar: string, wrap?: typeof withTimedStop): void {
     const register = Reflect.get(owner, registrar) as Method;
-    const noted: Method = (...args) => {
-      this.#placesById.set(String(Object(args[0]).id), this.caller(noted));
-      return register(...args);
+    const noted: Method = (item, ...rest) => {
+      const place = this.caller(noted);
+      this.#placesById.set(String(Object(item).id), place);
+      return register(wrap ? wrap(item, this.#watchAt(place)) : item, ...rest);
     };
     Reflect.set(owner, registrar, noted);
   }

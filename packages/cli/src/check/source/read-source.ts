@@ -40,7 +40,7 @@ export async function readSource(
 
   const flow = new ApiFlow(trees);
   for (const [path, ast] of trees) {
-    const file: SourceFile = { path, references: referencesIn(ast, flow), findings, lacks };
+    const file: SourceFile = { path, references: referencesIn(path, ast, flow), findings, lacks };
     await checkImports(file, imports.get(path) ?? new Map(), plugin);
     checkApiUses(file, api, { id: String(plugin.id), grants: entry.grants ?? [] });
     for (const { name, line, column, certain } of findFlatUses(ast, flow)) {

@@ -21,8 +21,9 @@ const NEVER_RUNS =
   /^ImportDeclaration$|^TS(?:Type(?!Assertion)|Interface|ExpressionWithTypeArguments|DeclareFunction)/;
 const TEST = /^(?:IfStatement|ConditionalExpression|WhileStatement)$/;
 const OPERATION = /^(?:Unary|Binary|Logical)Expression$/;
+const TYPESCRIPT = /\.[cm]?tsx?$/i;
 
-export function referencesIn(ast: File, flow: ApiFlow): Reference[] {
+export function referencesIn(path: string, ast: File, flow: ApiFlow): Reference[] {
   const chains = new Chains(flow);
   const references: Reference[] = [];
   const add = (
@@ -39,6 +40,12 @@ export function referencesIn(ast: File, flow: ApiFlow): Reference[] {
     if (source) {
       const chain = moduleChain(literalText(source) ?? "");
       add(chain, source, "imported");
+      // TypeScript drops an import that is never used, and JavaScript needs it all the same.
+      if (node.type === "ImportDeclaration" && !TYPESCRIPT.test(path)) {
+        for (const it of node.specifiers.filter((each) => each.type === "ImportSpecifier")) {
+          add(memberOf(chain, keyName(it.imported)), it, "imported");
+        }
+      }
       for (const it of passedOnBy(node)) add(memberOf(chain, keyName(it)), it, "imported");
     }
 
