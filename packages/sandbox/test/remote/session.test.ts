@@ -195,7 +195,7 @@ test("an upload fails if the local tar does, although the archive is sound", asy
 test("SB-38 the script is private, in no argv, and gone when the command starts", async () => {
   const buildCommand = vi.fn(localShell);
   const prepared = await open({ buildCommand }).prepareExec({
-    remoteCommand: 'printf %s "$KEY"; grep -ls "s3cre[t]" /tmp/holdfast-exec-*/run',
+    remoteCommand: 'printf %s "$KEY"; ls "$0" 2>/dev/null',
     env: { KEY: "s3cret" },
   });
   const script = scriptOf(prepared);
