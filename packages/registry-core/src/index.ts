@@ -58,6 +58,7 @@ export * from "./ports/jobs.js";
 export type { Log, Logger, LogLevel } from "./ports/log.js";
 export * from "./ports/media.js";
 export * from "./ports/port.js";
+export * from "./ports/replicas.js";
 export * from "./ports/store.js";
 export * from "./ports/vault.js";
 export { mayBeAlive, type ProcessMark, thisProcess } from "./process-mark.js";
