@@ -16,13 +16,19 @@ export interface Replicas {
   readonly id: string;
   /** The ids of the other hosts that may be alive. */
   others(): Promise<string[]>;
-  /** Never throws or waits. Each other host hears once, in this host's order, if it is listening. */
+  /** Hears of a host that has closed or died, after its last message. */
+  onLeave(listener: (id: string) => void): Unsubscribe;
+  /**
+   * Never throws or waits. Each other host hears once, in this host's order, if it is listening.
+   * A long outage of the store loses messages.
+   */
   publish(topic: string, message: Json): void;
   /** Hears what other hosts publish, and never this one. */
   subscribe(topic: string, listener: (message: Json, from: string) => void): Unsubscribe;
   /**
    * Asks every other host, or the one in `to`, and waits for each. One that does not answer in
-   * time has the code `REPLICA_SILENT`. It rejects, retryably, while the store is down.
+   * time has the code `REPLICA_SILENT`, and may still act on the question. It rejects, retryably,
+   * while the store is down.
    */
   ask(
     topic: string,
