@@ -4,12 +4,12 @@ import type { TestContext } from "vitest";
 
 /**
  * Gives the path of a system program. If it is missing the test is skipped, with the command that
- * installs it; under `CI=true` the test fails instead.
+ * installs it; under `CI=true` the test fails instead. `source` is its Debian package, or the command.
  */
 export function needProgram(
   context: Pick<TestContext, "skip">,
   program: string,
-  debianPackage = program,
+  source: string | { install: string } = program,
 ): string {
   const path = (process.env.PATH ?? "")
     .split(delimiter)
@@ -17,7 +17,8 @@ export function needProgram(
     .find(isExecutable);
   if (path) return path;
 
-  const reason = `${program} is missing. Install it with: sudo apt-get install ${debianPackage}`;
+  const install = typeof source === "string" ? `sudo apt-get install ${source}` : source.install;
+  const reason = `${program} is missing. Install it with: ${install}`;
   if (process.env.CI === "true") throw new Error(reason);
   return context.skip(reason);
 }
