@@ -5,6 +5,8 @@ import type { CommitResult, Store, StoreCheck, StoredRecord, StoreWrite } from "
 import { mayBeAlive, type ProcessMark, thisProcess } from "./process-mark.js";
 
 const RENEWALS_PER_TERM = 3;
+/** While the store is down, so that nearly the whole term is there to outlast it. */
+const RETRIES_PER_TERM = 30;
 /** A holder that dies or expires changes no key, so a waiter also has to look. */
 const RECHECK_MS = 250;
 
@@ -86,6 +88,8 @@ function keep(request: LeaseRequest, first: Term): StoreLease {
   // A renewal changes the version that the fence checks, so the two take turns.
   const inTurn = oneAtATime();
   let term = first;
+  /** A renewal rejected, and may all the same have changed the version. */
+  let inDoubt = false;
   let cancelRenewal = renewLater();
 
   function end(): void {
@@ -94,13 +98,33 @@ function keep(request: LeaseRequest, first: Term): StoreLease {
   }
 
   function renewLater(): () => void {
-    return clock.after(ttlMs / RENEWALS_PER_TERM, () => void inTurn(renew));
+    const ms = ttlMs / (inDoubt ? RETRIES_PER_TERM : RENEWALS_PER_TERM);
+    return clock.after(ms, () => void inTurn(renew));
+  }
+
+  async function currentVersion(): Promise<number> {
+    if (!inDoubt) return term.version;
+    const found = await store.get(key);
+    // Until the term is over, nobody else can have taken the key.
+    if (found && clock.elapsed() < term.endsAt) term = { ...term, version: found.version };
+    return term.version;
+  }
+
+  async function nextTerm(): Promise<Term | undefined> {
+    try {
+      const next = await writeTerm(request, await currentVersion());
+      inDoubt = false;
+      return next;
+    } catch {
+      // A store that is briefly down costs nothing until the term is over.
+      inDoubt = true;
+      return term;
+    }
   }
 
   async function renew(): Promise<void> {
     if (ended.signal.aborted) return;
-    // A store that is briefly down costs nothing until the term is over.
-    const next = await writeTerm(request, term.version).catch(() => term);
+    const next = await nextTerm();
     if (!next || clock.elapsed() >= next.endsAt) return end();
     term = next;
     if (!ended.signal.aborted) cancelRenewal = renewLater();
@@ -108,8 +132,8 @@ function keep(request: LeaseRequest, first: Term): StoreLease {
 
   async function release(): Promise<void> {
     end();
-    const erase = (): Promise<CommitResult> =>
-      store.commit([{ key, version: term.version }], [{ type: "delete", key }]);
+    const erase = async (): Promise<CommitResult> =>
+      store.commit([{ key, version: await currentVersion() }], [{ type: "delete", key }]);
     await inTurn(erase).catch(() => undefined);
   }
 
@@ -119,7 +143,8 @@ function keep(request: LeaseRequest, first: Term): StoreLease {
     commit: (checks, writes) =>
       inTurn(async () => {
         ended.signal.throwIfAborted();
-        const result = await store.commit([{ key, version: term.version }, ...checks], writes);
+        const fence = { key, version: await currentVersion() };
+        const result = await store.commit([fence, ...checks], writes);
         if (result.ok || result.conflict !== key) return result;
         end();
         throw ended.signal.reason;

@@ -89,3 +89,24 @@ test("the lease of a dead process is free at once, unless it was on another mach
   const lease = await tryLease(request);
   expect(lease.isHeld()).toBe(true);
 });
+
+test("a renewal whose answer is lost keeps the lease, through most of a term's outage", async () => {
+  const { clock, store, request } = await leasing();
+  let fault;
+  async function commit(...args) {
+    if (fault === "down") throw new Error("no route");
+    const result = await store.commit(...args);
+    if (fault !== "lost answer") return result;
+    fault = "down";
+    throw new Error("no answer");
+  }
+  const lease = await tryLease({ ...request, store: { ...store, commit } });
+  fault = "lost answer";
+  await clock.advance(0.9 * TTL_MS);
+  fault = undefined;
+  expect(await lease.commit([], [put("a", 1)])).toMatchObject({ ok: true });
+  await clock.advance(2 * TTL_MS);
+  expect(lease.isHeld()).toBe(true);
+  await lease.release();
+  expect(await store.get("lock")).toBeUndefined();
+});
