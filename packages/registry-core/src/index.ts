@@ -40,6 +40,7 @@ export { CLEANUP_ORDER, type RetireReason } from "./lifetime/teardown.js";
 export type * from "./lifetime/types.js";
 export type { Limits } from "./limits.js";
 export type { Unsubscribe } from "./listeners.js";
+export type { Around, Observer } from "./observer.js";
 export type { Broadcast, Operation, OperationContext } from "./operation.js";
 export type { CoreApi, LifecycleApi } from "./plugins/core-api.js";
 export { LoadError } from "./plugins/load-error.js";

@@ -13,6 +13,7 @@ import type {
 } from "./lifetime/types.js";
 import type { Limits } from "./limits.js";
 import type { Unsubscribe } from "./listeners.js";
+import type { Observer } from "./observer.js";
 import type { Broadcast, Operation } from "./operation.js";
 import type {
   HostConfig,
@@ -100,6 +101,8 @@ export interface Registry extends AsyncDisposable {
   /** Grows with every load, failed load and unload. */
   readonly revision: number;
   onChange(listener: (pluginId: string) => void): Unsubscribe;
+  /** Sets the one observer of calls, loads and drains, or removes it. */
+  observe(observer: Observer | undefined): void;
   /** In load order. A plugin that is unloaded and disposed is forgotten. */
   plugins(): PluginStatus[];
   status(pluginId: string): PluginStatus | undefined;

@@ -21,6 +21,7 @@ import type {
 } from "./lifetime/types.js";
 import { limitsOf } from "./limits.js";
 import { Listeners, type Unsubscribe } from "./listeners.js";
+import type { Observer } from "./observer.js";
 import type { Broadcast, Operation } from "./operation.js";
 import { PluginSet } from "./plugins/plugin-set.js";
 import { rollBack, sourceOf, stage } from "./plugins/staging.js";
@@ -174,6 +175,10 @@ class PluginRegistry implements Registry {
 
   onChange(listener: (pluginId: string) => void): Unsubscribe {
     return this.#changes.add(listener);
+  }
+
+  observe(observer: Observer | undefined): void {
+    this.#env.admission.observer = observer;
   }
 
   plugins(): PluginStatus[] {

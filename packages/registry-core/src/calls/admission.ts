@@ -2,12 +2,15 @@ import type { MaybePromise } from "../async.js";
 import { HoldfastError } from "../errors.js";
 import type { HoldLedger } from "../lifetime/hold.js";
 import type { Caller, Generation, Selection } from "../lifetime/types.js";
+import type { Observer } from "../observer.js";
 import type { CallOptions } from "./call.js";
 import { cancelled, RunningCall } from "./running-call.js";
 import { TickEnd } from "./tick-end.js";
 
 /** While draining only new calls park; while switching, nested ones do too. */
 export type PausePhase = "draining" | "switching";
+
+type Start<S, R> = (call: RunningCall, selection: S) => MaybePromise<R>;
 
 interface ParkedCall {
   proceed(): void;
@@ -17,6 +20,7 @@ interface ParkedCall {
 /** Decides whether a call runs now, parks until a handover ends, or is refused. */
 export class Admission {
   closed = false;
+  observer: Observer | undefined;
   #parkingClosed = false;
   #paused: { generation: Generation; phase: PausePhase } | undefined;
   #parked = new Set<ParkedCall>();
@@ -51,20 +55,34 @@ export class Admission {
   admit<S extends Selection, R>(
     select: () => S,
     options: CallOptions,
-    start: (call: RunningCall, selection: S) => MaybePromise<R>,
+    start: Start<S, R>,
   ): Promise<R> {
     try {
       const { label, signal, caller } = options;
       if (signal?.aborted) throw cancelled(label, signal);
       if (this.closed && (caller?.standing ?? "none") === "none") throw hostClosing();
 
-      const call = new RunningCall(this.#ledger, this.#tickEnd, options);
       const selection = select();
-      if (!this.#mustPark(selection, caller)) return call.answer(start(call, selection));
-      return call.answer(this.#park(call, () => start(call, select())));
+      if (!this.observer) return this.#runOrPark(selection, select, options, start);
+      return this.observer.call(selection, options, (around) =>
+        this.#runOrPark(selection, select, options, (call, picked) =>
+          around(picked, () => start(call, picked)),
+        ),
+      );
     } catch (error) {
       return Promise.reject(error);
     }
+  }
+
+  #runOrPark<S extends Selection, R>(
+    selection: S,
+    select: () => S,
+    options: CallOptions,
+    start: Start<S, R>,
+  ): Promise<R> {
+    const call = new RunningCall(this.#ledger, this.#tickEnd, options);
+    if (!this.#mustPark(selection, options.caller)) return call.answer(start(call, selection));
+    return call.answer(this.#park(call, () => start(call, select())));
   }
 
   #mustPark({ generations }: Selection, caller: Caller | undefined): boolean {

@@ -4,6 +4,10 @@ import type { Caller, Generation, Hold } from "../lifetime/types.js";
 export interface CallOptions {
   /** Names the call's hold in listings and errors. */
   label: string;
+  /** Names the call in telemetry instead, if `label` has a key, an id or a caller's text in it. */
+  publicLabel?: string | undefined;
+  /** Of the HTTP request behind the call, so that an observer can join the client's trace. */
+  headers?: Readonly<Record<string, string | string[] | undefined>> | undefined;
   /** Answers the caller with `CANCELLED` when it aborts. */
   signal?: AbortSignal | undefined;
   /** Answers the caller with `TIMEOUT` after this long, time spent parked included. */

@@ -11,6 +11,8 @@ export type Ownership = "managed" | "owned" | "raw";
 /** The generations that one call needs. An entry, a view and a generation are each one. */
 export interface Selection {
   readonly generations: readonly Generation[];
+  /** A call's `publicLabel`, where only the selection can tell. */
+  readonly publicLabel?: string | undefined;
 }
 
 /** Where a nested call comes from: the hold it runs under or, failing that, the calling plugin. */

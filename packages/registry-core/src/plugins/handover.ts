@@ -14,12 +14,16 @@ async function whileDrained(
 ): Promise<void> {
   const { admission, clock, limits } = env;
   const due = clock.elapsed() + limits.drainMs;
+  const onDrainEnd = admission.observer?.drain(generation);
   admission.pause(generation, "draining");
   try {
     while (generation.calls > 0) {
       const drained = await settlesWithin(generation.drained(), due - clock.elapsed(), clock);
-      if (!drained) throw drainTimedOut(env, [generation]);
+      if (drained) continue;
+      onDrainEnd?.(false);
+      throw drainTimedOut(env, [generation]);
     }
+    onDrainEnd?.(true);
     admission.pause(generation, "switching");
     await change();
   } finally {

@@ -43,7 +43,8 @@ export class PluginSet {
 
   load(source: PluginSource): Promise<PluginStatus> {
     const record = this.get(source.id) ?? this.#addRecord(source);
-    return record.changes.push(() => this.#load(record, source));
+    const load = (): Promise<PluginStatus> => this.#load(record, source);
+    return record.changes.push(() => this.#env.admission.observer?.load(record.id, load) ?? load());
   }
 
   async unload(id: string, options?: CleanupOptions): Promise<CleanupReport> {
