@@ -289,6 +289,8 @@ function testWatching(open: Open): void {
     const { store, peer } = await open();
     const heard: string[][] = [];
     await committed(peer, [put("w/before")]);
+    // Over a network, this is how a connection learns for certain that the peer's commit is past.
+    await committed(store, [put("w/just-before")]);
     const unwatch = store.watch("w/", (keys) => heard.push(keys.toSorted()));
     await committed(store, [put("w/a"), put("w/a"), put("other"), put("w/b")]);
     await committed(store, [put("other")]);

@@ -1,0 +1,5 @@
+export {
+  openPostgresStore,
+  type PostgresStore,
+  type PostgresStoreOptions,
+} from "./postgres/store.js";

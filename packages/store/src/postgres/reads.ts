@@ -1,0 +1,88 @@
+import type { Json, KeyRange, Page, PageRequest, StoredRecord } from "@holdfast/registry-core";
+import { boundsOf } from "../bounds.js";
+import { checkKey, checkPageRequest, checkRange } from "../input.js";
+import type { Database } from "./database.js";
+
+export const NOW = "floor(date_part('epoch', statement_timestamp()) * 1000)";
+export const LIVE = `(expires_at IS NULL OR expires_at > ${NOW})`;
+export const COLUMNS = "convert_from(key, 'UTF8') AS name, version, expires_at, value";
+
+export interface Row {
+  name: string;
+  /** The driver gives a bigint as text. */
+  version: string;
+  expires_at: number | null;
+  value: string;
+}
+
+export function recordOf({ name, version, expires_at: expiresAt, value }: Row): StoredRecord {
+  const record = { key: name, value: JSON.parse(value) as Json, version: Number(version) };
+  return expiresAt === null ? record : { ...record, expiresAt };
+}
+
+function statementsFor(schema: string) {
+  const records = `FROM "${schema}".records WHERE ${LIVE}`;
+  const inBounds = `${records} AND key >= $1 AND key < $2`;
+  return {
+    now: `SELECT ${NOW} AS now`,
+    get: `SELECT ${COLUMNS} ${records} AND key = $1`,
+    getMany: `SELECT ${COLUMNS} ${records} AND key = ANY ($1)`,
+    list: `SELECT ${COLUMNS} ${inBounds} ORDER BY key LIMIT $3`,
+    listReverse: `SELECT ${COLUMNS} ${inBounds} ORDER BY key DESC LIMIT $3`,
+    count: `SELECT count(*) ${inBounds}`,
+  };
+}
+
+type Statements = ReturnType<typeof statementsFor>;
+
+/** Each read is one prepared statement, and so sees one state of the store. */
+export class Reads {
+  readonly #database: Database;
+  readonly #statements: Statements;
+
+  constructor(database: Database) {
+    this.#database = database;
+    this.#statements = statementsFor(database.address.schema);
+  }
+
+  async now(): Promise<number> {
+    const [row] = await this.#run<{ now: number }>("now", []);
+    return Number(row?.now);
+  }
+
+  async get(key: string): Promise<StoredRecord | undefined> {
+    checkKey(key);
+    const [row] = await this.#run<Row>("get", [Buffer.from(key)]);
+    return row && recordOf(row);
+  }
+
+  async getMany(keys: readonly string[]): Promise<(StoredRecord | undefined)[]> {
+    const asked = [...keys];
+    for (const key of asked) checkKey(key);
+    const rows = await this.#run<Row>("getMany", [asked.map((key) => Buffer.from(key))]);
+    const byKey = new Map(rows.map((row) => [row.name, row]));
+    return asked.map((key) => byKey.get(key)).map((row) => row && recordOf(row));
+  }
+
+  async list(request: PageRequest): Promise<Page> {
+    checkPageRequest(request);
+    const { limit, reverse } = request;
+    const { low, high } = boundsOf(request);
+    // One row more than asked for tells whether another page follows.
+    const rows = await this.#run<Row>(reverse ? "listReverse" : "list", [low, high, limit + 1]);
+    const records = rows.slice(0, limit).map(recordOf);
+    const last = records.at(-1);
+    return last && rows.length > limit ? { records, cursor: last.key } : { records };
+  }
+
+  async count(range: KeyRange): Promise<number> {
+    checkRange(range);
+    const { low, high } = boundsOf({ prefix: range.prefix, start: range.start, end: range.end });
+    const [row] = await this.#run<{ count: string }>("count", [low, high]);
+    return Number(row?.count);
+  }
+
+  #run<Result>(name: keyof Statements, values: unknown[]): Promise<Result[]> {
+    return this.#database.rows({ name, text: this.#statements[name], values });
+  }
+}
