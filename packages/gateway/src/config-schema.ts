@@ -32,5 +32,6 @@ export const GATEWAY_CONFIG: JsonSchema = {
     },
     allowedHosts: { type: "array", items: TEXT },
     allowedOrigins: { type: "array", items: TEXT },
+    shutdownDelayMs: { type: "integer", minimum: 0, maximum: 300_000 },
   },
 };

@@ -34,6 +34,8 @@ export interface GatewayOptions {
   socketPath?: string | undefined;
   /** `false` turns clients away as "still starting" until `markReady()`. */
   startReady?: boolean | undefined;
+  /** Asked at each `/readyz`, which fails with what it throws. That is shown to anyone. */
+  checkReady?: (() => Promise<void>) | undefined;
   limits?: Partial<GatewayLimits> | undefined;
 }
 

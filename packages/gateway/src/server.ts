@@ -70,6 +70,7 @@ export class GatewayServer {
       sites: new Sites(options),
       exchanges: new Exchanges(registry.clock),
       helloFields: new Set(),
+      checkReady: options.checkReady,
       phase: options.startReady === false ? "starting" : "ready",
     };
     this.#sockets = new SocketServer(this.#serving);

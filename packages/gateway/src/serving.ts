@@ -23,6 +23,7 @@ export interface Serving {
   readonly sites: Sites;
   readonly exchanges: Exchanges;
   readonly helloFields: Set<HelloFields>;
+  readonly checkReady: (() => Promise<void>) | undefined;
   phase: "starting" | "ready" | "stopped";
 }
 

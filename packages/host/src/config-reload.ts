@@ -10,9 +10,11 @@ import {
 import { configForPlugins } from "./config.js";
 import type { CheckedConfig } from "./config-check.js";
 
+const READ_AT_START = ["gateway", "store"];
+
 export interface ConfigReload {
   changed: boolean;
-  /** The `gateway` key differs from the one that the host started with. */
+  /** The `gateway` or `store` key differs from the one that the host started with. */
   restartRequired: boolean;
 }
 
@@ -42,12 +44,15 @@ export function configReloadContract(
         }
         told = warnings;
 
-        const restartRequired = !isDeepStrictEqual(config.gateway, source.initial.config.gateway);
+        const outdated = READ_AT_START.filter(
+          (key) => !isDeepStrictEqual(config[key], source.initial.config[key]),
+        );
+        const restartRequired = outdated.length > 0;
         const visible = configForPlugins(checked);
         const hiddenChanged = source.applyHidden?.(config) ?? false;
         const changed = hiddenChanged || !isDeepStrictEqual(visible, registry.config);
         if (changed) await source.plugins(registry).applyConfig(visible);
-        if (restartRequired) registry.logger.warn("The new gateway settings need a restart.");
+        for (const key of outdated) registry.logger.warn(`The new ${key} settings need a restart.`);
         return { changed, restartRequired };
       }
 

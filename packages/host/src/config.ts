@@ -17,6 +17,7 @@ export interface GatewayConfig {
   auth?: { token?: string; tokens?: { token: string; scopes: Scope[]; owner?: string }[] };
   allowedHosts?: string[];
   allowedOrigins?: string[];
+  shutdownDelayMs?: number;
 }
 
 /** Reads a JSON5 config without checking its fields. */
@@ -38,5 +39,6 @@ export function configForPlugins({ config, pluginsKeys }: CheckedConfig): HostCo
   delete gatewayConfigOf(copy).auth;
   Reflect.deleteProperty(copy, "instances");
   Reflect.deleteProperty(copy, "previews");
+  Reflect.deleteProperty(copy, "store");
   return { ...copy, ...pluginsKeys };
 }

@@ -29,6 +29,7 @@ import { hostModules } from "./host-modules.js";
 import { canServe, type HostOptions } from "./options.js";
 import { refuseWhatSandboxesReach, writablePluginVeto } from "./sandbox-reach.js";
 import { withoutKeys } from "./secret-key.js";
+import { refuseBadStoreUrl, STORE_SCHEMA } from "./store-config.js";
 
 export interface HostContracts {
   gateway: ReturnType<typeof gatewayContract>;
@@ -55,6 +56,7 @@ export function hostContracts(
   { auth, allowedHosts, allowedOrigins }: GatewayConfig = {},
   gatewayPort?: () => number | undefined,
   wholeConfig?: () => HostConfig,
+  checkReady?: () => Promise<void>,
 ): HostContracts {
   const { root, forks, state: stateDir, workspace: workspaceDir } = dataPaths(options.dataDir);
   const baseDir = options.configFile ? dirname(resolve(options.configFile)) : resolve();
@@ -69,6 +71,7 @@ export function hostContracts(
       workspaceDir,
       version: options.version,
       startReady: false,
+      checkReady,
     }),
     agentHooks: agentHooksContract({ workspaceDir, gatewayPort }),
     sessions: sessionWorkflowContract({ workspaceDir }),
@@ -125,9 +128,10 @@ export function hostContracts(
 export async function readValidConfig(options: HostOptions): Promise<CheckedConfig> {
   const { configFile } = options;
   const config = configFile ? await readConfigFile(configFile) : (options.config ?? {});
-  const schemas = configSchemasOf(hostContracts(options).all);
+  const schemas = { ...configSchemasOf(hostContracts(options).all), store: STORE_SCHEMA };
   const source = configFile ?? "The config";
   const checked = await checkConfig(config, schemas, source, options.variables ?? {});
+  refuseBadStoreUrl(checked.config, source);
   refuseWhatSandboxesReach(options, checked.config);
   return checked;
 }

@@ -1,5 +1,6 @@
 import type { Server } from "node:http";
 import type { AddressInfo } from "node:net";
+import { setTimeout as sleep } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
 import type { AgentHooks } from "@holdfast/agent-hooks";
 import { concealProviderKeys } from "@holdfast/ai-sdk/runner";
@@ -16,19 +17,26 @@ import {
   type CleanupReport,
   createRegistry,
   type Diagnostic,
+  type Log,
+  provide,
   type Registry,
+  replicasPort,
 } from "@holdfast/registry-core";
 import { concealSandboxKeys, type SandboxService } from "@holdfast/sandbox";
 import type { AgentRunner, SessionWorkflow } from "@holdfast/session-workflow";
-import { openSqliteStore } from "@holdfast/store";
 import { concealSpeechKeys, type TtsService } from "@holdfast/tts";
 import { gatewayConfigOf, configForPlugins } from "./config.js";
 import { type ConfigReload, configReloadContract } from "./config-reload.js";
 import { hostContracts, readValidConfig } from "./contracts.js";
-import { dataPaths, prepareDataDir, storedOrNewToken } from "./data-dir.js";
+import { dataPaths, prepareDataDir, storedOrNewToken, storedToken } from "./data-dir.js";
+import { membershipOf } from "./membership.js";
 import { canServe, type HostOptions } from "./options.js";
 import { hostPorts } from "./ports.js";
+import { Readiness } from "./readiness.js";
+import { needsSharedToken } from "./replica-credentials.js";
 import { keyInVariable } from "./secret-key.js";
+import { dataLeftInSqlite, openHostStore } from "./store.js";
+import { concealStoreUrl, storeConfigOf } from "./store-config.js";
 import { KEY_VARIABLE } from "./variables.js";
 
 export const DEFAULT_PORT = 18789;
@@ -59,7 +67,7 @@ export interface Host extends AsyncDisposable {
   mount(server: Server): Promise<void>;
   /** Reads `configFile` again, and reloads the plugins whose entry changed. */
   reloadConfig(): Promise<ConfigReload>;
-  /** Drains, disposes every plugin, and closes the store. */
+  /** Fails `/readyz`, waits `gateway.shutdownDelayMs`, drains, disposes, and closes the store. */
   close(options?: CleanupOptions): Promise<CleanupReport>;
 }
 
@@ -67,14 +75,20 @@ export interface Host extends AsyncDisposable {
 export async function createHost(options: HostOptions): Promise<Host> {
   const { log, clock, limits, mode = "full", startServices = true, ownership } = options;
   const initial = await readValidConfig(options);
-  const { config, warnings } = initial;
+  const { config } = initial;
   const secretKey = keyInVariable(options.variables, KEY_VARIABLE);
   const paths = dataPaths(options.dataDir);
   await prepareDataDir(paths);
 
+  const onPostgres = storeConfigOf(options, config) !== undefined;
+  const isReplica = onPostgres && canServe(options);
+  const warnings = [...initial.warnings, ...(onPostgres ? await dataLeftInSqlite(paths.root) : [])];
+
   const settings = gatewayConfigOf(config);
   const given = options.token ?? settings.auth?.token;
-  const token = given ?? (canServe(options) ? await storedOrNewToken(paths) : undefined);
+  const ownToken = isReplica ? storedToken : storedOrNewToken;
+  const token = given ?? (canServe(options) ? await ownToken(paths) : undefined);
+  if (isReplica && token === undefined) throw needsSharedToken();
   let currentPort: () => number | undefined = () => undefined;
   const withToken = { ...settings, auth: { ...settings.auth, token } };
   let wholeConfig = config;
@@ -83,6 +97,7 @@ export async function createHost(options: HostOptions): Promise<Host> {
     withToken,
     () => currentPort(),
     () => wholeConfig,
+    () => readiness.check(),
   );
   const configReload = configReloadContract({
     initial,
@@ -92,6 +107,7 @@ export async function createHost(options: HostOptions): Promise<Host> {
       concealSpeechKeys(checked.config, registry.secrets);
       concealSandboxKeys(checked.config, registry.secrets);
       concealPreviewSecrets(checked.config, registry.secrets);
+      concealStoreUrl(checked.config, registry.secrets);
       return checked;
     },
     plugins: (registry) => registry.get(contracts.plugins),
@@ -106,10 +122,17 @@ export async function createHost(options: HostOptions): Promise<Host> {
     },
   });
 
-  const file = options.storeInMemory ? ":memory:" : paths.store;
-  const store = await openSqliteStore({ file, clock });
   let registry: Registry;
-  const { ports, vault } = hostPorts(options, store, () => registry);
+  // Through the registry, which hides secrets, once there is one.
+  let logTo = log;
+  const storeLog: Log = (level, message) => logTo?.(level, message);
+  const opened = await openHostStore({ ...options, log: storeLog }, config);
+  const readiness = new Readiness(opened.store);
+  const { ports, vault } = hostPorts(options, opened, () => registry);
+  const membership = isReplica
+    ? membershipOf(options, withToken.auth, opened.store, storeLog)
+    : undefined;
+  if (membership) ports.push(provide(replicasPort, membership.replicas));
   try {
     registry = createRegistry({
       contracts: [...contracts.all, configReload],
@@ -123,9 +146,11 @@ export async function createHost(options: HostOptions): Promise<Host> {
       ownership,
     });
   } catch (error) {
-    await store.close();
+    await opened.close();
     throw error;
   }
+  logTo = (level, message) => registry.logger[level](message);
+  concealStoreUrl(config, registry.secrets);
   if (secretKey) for (const it of [secretKey, secretKey.toUpperCase()]) registry.secrets.add(it);
 
   const gateway = registry.get(contracts.gateway);
@@ -135,10 +160,12 @@ export async function createHost(options: HostOptions): Promise<Host> {
   const instances = registry.get(contracts.instances);
   const files = registry.get(contracts.files);
   const previews = registry.get(contracts.previews);
+  let hasBeenReady = false;
   let closing: Promise<CleanupReport> | undefined;
 
   async function start(): Promise<void> {
     for (const warning of warnings) registry.report(warning);
+    await membership?.join();
     await plugins.loadAll();
     await vault.purgeIfDue();
     // A slow instance delays only its own callers.
@@ -149,12 +176,24 @@ export async function createHost(options: HostOptions): Promise<Host> {
     await sessions.start();
     await registry.get(contracts.mediaGeneration).recoverTasks();
     gateway.markReady();
+    hasBeenReady = true;
+  }
+
+  async function shutDown(cleanup?: CleanupOptions): Promise<CleanupReport> {
+    readiness.startDraining();
+    // A load balancer sends requests until it has seen that, and they are still served.
+    if (hasBeenReady && settings.shutdownDelayMs) await sleep(settings.shutdownDelayMs);
+    try {
+      return await registry.close(cleanup);
+    } finally {
+      await membership?.replicas.close();
+      // The store goes last, since disposers write to it.
+      await opened.close();
+    }
   }
 
   function close(cleanup?: CleanupOptions): Promise<CleanupReport> {
-    // The store goes last, since disposers write to it.
-    closing ??= registry.close(cleanup).finally(() => store.close());
-    return closing;
+    return (closing ??= shutDown(cleanup));
   }
 
   return {

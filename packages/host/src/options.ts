@@ -30,7 +30,7 @@ export interface HostOptions extends Pick<
   reservedPaths?: readonly string[] | undefined;
   /** For `mount`: where WebSocket clients connect, if `/` is your own. */
   socketPath?: string | undefined;
-  /** Keeps the store in memory, so that it ends with the host. Files still go to `dataDir`. */
+  /** Keeps the store in memory, whatever `store.url` says. Files still go to `dataDir`. */
   storeInMemory?: boolean | undefined;
   /** Sends the requests to models, in place of the global `fetch`. */
   modelFetch?: typeof fetch | undefined;

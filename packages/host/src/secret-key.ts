@@ -40,6 +40,25 @@ export function keySourceOf(
   };
 }
 
+/** For a store that replicas share: no key is made, and the one of a coming rotation fits too. */
+export function sharedKeySourceOf(
+  paths: DataPaths,
+  variables: Variables | undefined,
+  onRead?: (key: string) => void,
+): KeySource {
+  const own = keySourceOf(paths, variables, onRead);
+  const coming = keyInVariable(variables, NEW_KEY_VARIABLE);
+  return {
+    name: own.name,
+    async read() {
+      const keys = await own.read();
+      if (!coming || keys.length === 0) return keys;
+      onRead?.(coming);
+      return [...keys, coming];
+    },
+  };
+}
+
 export async function readKeyFile(file: string): Promise<string | undefined> {
   try {
     return (await readFile(file, "utf8")).trim();

@@ -35,7 +35,8 @@ export async function inspect(path: string, options: CommonOptions): Promise<voi
   const dataDir = await mkdtemp(join(tmpdir(), "holdfast-inspect-"));
   try {
     const faults: Diagnostic[] = [];
-    const inspecting = withPrivateHost({ ...settingsOf(options), dataDir }, (host) => {
+    const apart = { ...settingsOf(options), dataDir, storeInMemory: true };
+    const inspecting = withPrivateHost(apart, (host) => {
       catchFaults(host, (fault) => faults.push(fault));
       return loadAlone(host, path);
     });

@@ -21,6 +21,7 @@ export async function serveEndpoint(
 
     assertReady(serving);
     if (path === READY_PATH) {
+      await serving.checkReady?.();
       // A registry that is closing admits no call, well before it stops the gateway.
       await serving.registry.run(() => NO_PLUGIN, { label: READY_PATH }, Boolean);
       return sendJson(res, { ok: true });

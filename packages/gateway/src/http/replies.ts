@@ -74,5 +74,6 @@ function headersFor(body: string, error: GatewayError | undefined): Record<strin
   headers["content-length"] = String(Buffer.byteLength(body));
   if (error && statusOf(error) === 401) headers["www-authenticate"] = "Bearer";
   if (error?.retryAfterMs) headers["retry-after"] = String(Math.ceil(error.retryAfterMs / 1000));
+  else if (error && statusOf(error) === 503) headers["retry-after"] = "1";
   return headers;
 }

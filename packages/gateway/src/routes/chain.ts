@@ -7,6 +7,7 @@ import {
   messageOf,
   type View,
 } from "@holdfast/registry-core";
+import { isStoreOutage } from "@holdfast/registry-core/store-retry";
 import type { Serving } from "../serving.js";
 import { matches, type Route, routeSlot } from "./registration.js";
 import type { Visit } from "./visit.js";
@@ -85,6 +86,12 @@ async function takes(route: Route, visit: Visit): Promise<boolean> {
   try {
     return (await visit.offerTo(route)) !== false || visit.begun || visit.over;
   } catch (error) {
+    if (isStoreOutage(error)) {
+      // The store logs its own outage, once.
+      const problem = "The store is unavailable.";
+      visit.fail(new HoldfastError("STORE_UNAVAILABLE", problem, { retryable: true }));
+      return true;
+    }
     route.logger.error(`Route ${route.path} failed: ${messageOf(error)}`);
     // The visitor may be anyone, so the reason stays in the log.
     visit.fail(new HoldfastError("ROUTE_FAILED", "The route failed."));
