@@ -36,4 +36,6 @@ export interface Broadcast {
   readonly event: string;
   readonly payload: unknown;
   readonly scope: Scope;
+  /** Keeps it from other replicas' clients: it is about this process, or each sends its own. */
+  readonly local?: boolean | undefined;
 }

@@ -67,7 +67,12 @@ function announceChanges(registry: Registry): () => void {
   const changed = (): void => {
     cancel ??= registry.clock.after(CHANGES_GATHERED_MS, () => {
       cancel = undefined;
-      registry.broadcast({ event: FILES_CHANGED, payload: {}, scope: "operator.read" });
+      registry.broadcast({
+        event: FILES_CHANGED,
+        payload: {},
+        scope: "operator.read",
+        local: true,
+      });
     });
   };
   const watched = [keys.files, keys.owners, keys.pipeline];

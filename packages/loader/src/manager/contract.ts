@@ -16,7 +16,12 @@ export function pluginManagerContract(
       const manager = new Manager(registry, options);
       registry.onChange(() => {
         const payload = { generation: registry.revision };
-        registry.broadcast({ event: "plugins.changed", payload, scope: "operator.read" });
+        registry.broadcast({
+          event: "plugins.changed",
+          payload,
+          scope: "operator.read",
+          local: true,
+        });
       });
       return {
         service: manager,
