@@ -26,6 +26,8 @@ export interface StoreReplicasOptions {
   clock?: Clock | undefined;
   /** Hears of lost messages, and of a listener that throws. */
   log?: Log | undefined;
+  /** For a command that is no host: it can list and ask the others, and is unknown to them. */
+  observer?: boolean | undefined;
 }
 
 export interface StoreReplicas extends Replicas, AsyncDisposable {
@@ -110,6 +112,7 @@ export function storeReplicas(options: StoreReplicasOptions): StoreReplicas {
   async function start(): Promise<void> {
     watches = [store.watch(MAIL, (keys) => inbox.notice(keys)), store.watch(MEMBERS, look)];
     keepLooking();
+    if (options.observer) return void (await members.read());
     await members.join();
     await questions.ask(await members.read(), GREETING, null, GREETING_TIMEOUT_MS);
   }
@@ -145,6 +148,7 @@ export function storeReplicas(options: StoreReplicasOptions): StoreReplicas {
       return () => void leaveListeners.delete(listener);
     },
     async ask(topic, question, { to, timeoutMs = ASK_TIMEOUT_MS } = {}) {
+      await starting;
       const others = await members.read();
       if (to !== undefined && !others.includes(to)) return [silent(to)];
       const asked = to === undefined ? others : [to];
