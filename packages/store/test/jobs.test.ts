@@ -5,7 +5,7 @@ import { manualClock } from "../../../test-support/clock.js";
 import { filesWith, tempDir } from "../../../test-support/files.js";
 import { put } from "../src/conformance-support.js";
 import { storeJobs } from "../src/index.js";
-import { CLAIM_TTL_MS } from "../src/jobs/worker.js";
+import { CLAIM_TTL_MS } from "../src/jobs/attempt.js";
 import { open, startChild } from "./support.js";
 
 const PATIENCE = { timeout: 20_000, interval: 5 };

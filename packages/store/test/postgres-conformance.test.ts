@@ -1,6 +1,6 @@
 import { beforeEach } from "vitest";
-import { describeStoreContract } from "../src/conformance.js";
-import type { PostgresStoreOptions } from "../src/postgres.js";
+import { describeJobsContract, describeStoreContract } from "../src/conformance.js";
+import { postgresJobs, type PostgresStoreOptions } from "../src/postgres.js";
 import { openPostgres, sharedServer } from "./postgres-support.js";
 
 const setUp = sharedServer();
@@ -10,4 +10,10 @@ beforeEach(async (context) => void ({ place } = await setUp(context)), 60_000);
 describeStoreContract("PostgreSQL", async () => {
   const [store, peer] = await Promise.all([openPostgres(place), openPostgres(place)]);
   return { store, peer };
+});
+
+describeJobsContract("pg-boss", async () => {
+  const [store, other] = await Promise.all([openPostgres(place), openPostgres(place)]);
+  const [jobs, peer] = await Promise.all([postgresJobs({ store }), postgresJobs({ store: other })]);
+  return { store, jobs, peer };
 });

@@ -1,4 +1,5 @@
 import {
+  type Clock,
   type JobHandler,
   type Log,
   messageOf,
@@ -6,13 +7,17 @@ import {
   type StoreWrite,
 } from "@holdfast/registry-core";
 import type { StoreLease } from "@holdfast/registry-core/store-lease";
+import { outlastOutage } from "@holdfast/registry-core/store-retry";
 import type { DueEntry, Queue, StoredJob } from "./queue.js";
 
+/** How long a job waits for a worker that died on another machine. */
+export const CLAIM_TTL_MS = 30_000;
 const FIRST_RETRY_MS = 1000;
 const LONGEST_RETRY_MS = 60 * 60_000;
 
 export interface AttemptSetting {
   readonly store: Store;
+  readonly clock: Clock;
   readonly queue: Queue;
   readonly handler: JobHandler;
   readonly log: Log | undefined;
@@ -25,7 +30,7 @@ export async function attemptJob(
   lease: StoreLease,
   signal: AbortSignal,
 ): Promise<void> {
-  const { store, queue, handler, log } = setting;
+  const { store, clock, queue, handler, log } = setting;
   const { id } = entry;
   const key = queue.jobKey(id);
   const dropEntry: StoreWrite = { type: "delete", key: queue.dueKey(entry) };
@@ -56,12 +61,12 @@ export async function attemptJob(
   }
 
   const asBegun = [{ key, version: begun.version }];
-  if (signal.aborted) {
-    await lease.commit(asBegun, [{ type: "put", key, value: job }]);
-  } else if (retryInMs === undefined) {
-    await lease.commit(asBegun, [dropEntry, { type: "delete", key }]);
-  } else {
+  const wasCutOff = signal.aborted;
+  // A job that ends during an outage would otherwise run again.
+  await outlastOutage({ clock, forMs: CLAIM_TTL_MS, signal }, async () => {
+    if (wasCutOff) return lease.commit(asBegun, [{ type: "put", key, value: job }]);
+    if (retryInMs === undefined) return lease.commit(asBegun, [dropEntry, { type: "delete", key }]);
     const runAt = (await store.now()) + retryInMs;
-    await lease.commit(asBegun, [dropEntry, ...queue.put(id, { ...counted, runAt })]);
-  }
+    return lease.commit(asBegun, [dropEntry, ...queue.put(id, { ...counted, runAt })]);
+  });
 }

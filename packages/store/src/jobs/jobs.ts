@@ -6,6 +6,8 @@ import {
   type Store,
   systemClock,
 } from "@holdfast/registry-core";
+import type { Dispatcher } from "./dispatcher.js";
+import { indexDispatcher } from "./index-dispatcher.js";
 import { Queue } from "./queue.js";
 import { Worker } from "./worker.js";
 
@@ -17,7 +19,15 @@ export interface StoreJobsOptions {
 }
 
 /** The jobs port, on any store. Nothing runs until `work` is called. */
-export function storeJobs({ store, clock = systemClock, log }: StoreJobsOptions): Jobs {
+export function storeJobs(options: StoreJobsOptions): Jobs {
+  return dispatchedJobs(options, (queue) => indexDispatcher(options.store, queue));
+}
+
+/** Jobs that are kept as records, whoever dispatches them. */
+export function dispatchedJobs(
+  { store, clock = systemClock, log }: StoreJobsOptions,
+  dispatcherFor: (queue: Queue) => Dispatcher,
+): Jobs {
   return {
     writesFor(name, { id, payload, runAt = clock.now() }) {
       if (!Number.isFinite(runAt)) throw invalid("runAt", "milliseconds since the epoch");
@@ -27,7 +37,9 @@ export function storeJobs({ store, clock = systemClock, log }: StoreJobsOptions)
       if (!Number.isInteger(concurrency) || concurrency < 1) {
         throw invalid("concurrency", "a whole number, 1 or more");
       }
-      return new Worker({ store, clock, log, queue: new Queue(name), concurrency, handler });
+      const queue = new Queue(name);
+      const dispatcher = dispatcherFor(queue);
+      return new Worker({ store, clock, log, queue, dispatcher, concurrency, handler });
     },
   };
 }

@@ -1,4 +1,4 @@
-import type { Json, KeyRange, StoreWrite } from "@holdfast/registry-core";
+import type { Json, StoreWrite } from "@holdfast/registry-core";
 
 const TIME_DIGITS = String(Number.MAX_SAFE_INTEGER).length;
 
@@ -30,7 +30,7 @@ export class Queue {
   }
 
   /** Soonest first. */
-  get index(): KeyRange {
+  get index(): { prefix: string } {
     return { prefix: `${this.prefix}due/` };
   }
 

@@ -1,23 +1,12 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
-import {
-  type Clock,
-  deferred,
-  type JobWorker,
-  messageOf,
-  type Unsubscribe,
-} from "@holdfast/registry-core";
+import { deferred, type JobWorker, messageOf, type Unsubscribe } from "@holdfast/registry-core";
 import { type StoreLease, tryLease } from "@holdfast/registry-core/store-lease";
-import { attemptJob, type AttemptSetting } from "./attempt.js";
+import { attemptJob, type AttemptSetting, CLAIM_TTL_MS } from "./attempt.js";
+import { type Crew, type Dispatcher, RECHECK_MS } from "./dispatcher.js";
 import type { DueEntry } from "./queue.js";
 
-/** How long a job waits for a worker that died on another machine. */
-export const CLAIM_TTL_MS = 30_000;
-/** A death changes no key, so a job that another worker has is looked at again. */
-const RECHECK_MS = 1000;
-const PAGE_SIZE = 32;
-
 export interface WorkerSetting extends AttemptSetting {
-  readonly clock: Clock;
+  readonly dispatcher: Dispatcher;
   readonly concurrency: number;
 }
 
@@ -26,7 +15,7 @@ interface Running {
   readonly ended: Promise<void>;
 }
 
-/** Looks at the head of a queue whenever the queue changes, a job ends or one falls due. */
+/** Asks its dispatcher for jobs whenever the queue changes, a job ends or one falls due. */
 export class Worker implements JobWorker {
   readonly #setting: WorkerSetting;
   readonly #running = new Map<string, Running>();
@@ -34,10 +23,11 @@ export class Worker implements JobWorker {
   readonly #working: Promise<void>;
   #changed = deferred();
   #stopped = false;
+  #isFailing = false;
 
   constructor(setting: WorkerSetting) {
     this.#setting = setting;
-    this.#unwatch = setting.store.watch(setting.queue.prefix, this.#wake);
+    this.#unwatch = setting.dispatcher.watch(this.#wake);
     this.#working = this.#work();
   }
 
@@ -55,10 +45,7 @@ export class Worker implements JobWorker {
   async #work(): Promise<void> {
     while (!this.#stopped) {
       this.#changed = deferred();
-      const waitMs = await this.#startDueJobs().catch((error: unknown) => {
-        this.#report(error);
-        return RECHECK_MS;
-      });
+      const waitMs = await this.#dispatch();
       const cancel = waitMs < Infinity ? this.#setting.clock.after(waitMs, this.#wake) : undefined;
       await this.#changed.promise;
       cancel?.();
@@ -67,32 +54,27 @@ export class Worker implements JobWorker {
     }
   }
 
-  /** Gives the time after which to look again, should nothing change. */
-  async #startDueJobs(): Promise<number> {
-    const { store, clock, queue } = this.#setting;
-    let waitMs = Infinity;
-    let cursor: string | undefined;
-    while (this.#hasRoom()) {
-      const page = await store.list({ ...queue.index, limit: PAGE_SIZE, cursor });
-      const now = await store.now();
-      for (const record of page.records) {
-        const entry = record.value as DueEntry;
-        if (!this.#hasRoom()) return Infinity;
-        if (entry.runAt > now) return Math.min(waitMs, entry.runAt - now);
-        if (this.#running.has(entry.id)) continue;
-        const key = queue.leaseKey(entry.id);
-        const lease = await tryLease({ store, clock, key, ttlMs: CLAIM_TTL_MS });
-        if (lease) this.#start(entry, lease);
-        else waitMs = RECHECK_MS;
-      }
-      cursor = page.cursor;
-      if (cursor === undefined) break;
-    }
-    return waitMs;
-  }
+  readonly #crew: Crew = {
+    room: () => (this.#stopped ? 0 : this.#setting.concurrency - this.#running.size),
+    isRunning: (id) => this.#running.has(id),
+    tryStart: async (entry) => {
+      const { store, clock, queue } = this.#setting;
+      const key = queue.leaseKey(entry.id);
+      const lease = await tryLease({ store, clock, key, ttlMs: CLAIM_TTL_MS });
+      if (lease) this.#start(entry, lease);
+      return lease !== undefined;
+    },
+  };
 
-  #hasRoom(): boolean {
-    return !this.#stopped && this.#running.size < this.#setting.concurrency;
+  async #dispatch(): Promise<number> {
+    try {
+      const waitMs = await this.#setting.dispatcher.dispatch(this.#crew);
+      this.#isFailing = false;
+      return waitMs;
+    } catch (error) {
+      this.#report(error);
+      return RECHECK_MS;
+    }
   }
 
   #start(entry: DueEntry, lease: StoreLease): void {
@@ -105,13 +87,19 @@ export class Worker implements JobWorker {
       .then(async () => {
         lease.signal.removeEventListener("abort", onLost);
         await lease.release();
+        await this.#setting.dispatcher
+          .ended?.(entry)
+          .catch((error: unknown) => this.#report(error));
         this.#running.delete(entry.id);
         this.#wake();
       });
     this.#running.set(entry.id, { abort, ended });
   }
 
+  /** Once for an outage, however long it lasts. */
   #report(error: unknown): void {
+    if (this.#isFailing) return;
+    this.#isFailing = true;
     const { log, queue } = this.#setting;
     log?.("error", `The queue "${queue.name}" could not use the store: ${messageOf(error)}`);
   }

@@ -50,7 +50,7 @@ export function explain(cause: unknown, address: Address): HoldfastError {
     case NO_DATABASE:
       return fail("STORE_NO_DATABASE", "has no database", "Create it, or correct the URL.");
     case NO_PRIVILEGE: {
-      const remedy = `Grant the user CREATE on the database, or let it own "${address.schema}".`;
+      const remedy = "Grant it CREATE on the database, or connect as the user that made the store.";
       return fail("STORE_UNWRITABLE", "denies its user a privilege", remedy);
     }
     case LOCK_TIMEOUT: {

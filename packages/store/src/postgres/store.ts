@@ -37,11 +37,8 @@ export function databaseOf(store: Store): Database | undefined {
 
 /** Opens a store, creating or migrating its schema first if need be. */
 export async function openPostgresStore(options: PostgresStoreOptions): Promise<PostgresStore> {
-  const { url, schema = "holdfast", maxConnections = 10, timeoutMs = 5000, log } = options;
-  checkCounts({ maxConnections, timeoutMs });
-  const address = addressOf(url, schema);
-  const database = await openDatabase({ address, maxConnections, timeoutMs });
-  const feed = new Feed(database, log);
+  const database = await connect(options);
+  const feed = new Feed(database, options.log);
   const reads = new Reads(database);
   const commits = new Commits(database, (version) => feed.saw(version));
   const close = async (): Promise<void> => {
@@ -76,6 +73,12 @@ export async function openPostgresStore(options: PostgresStoreOptions): Promise<
   };
   databases.set(store, database);
   return store;
+}
+
+export async function connect(options: PostgresStoreOptions): Promise<Database> {
+  const { url, schema = "holdfast", maxConnections = 10, timeoutMs = 5000 } = options;
+  checkCounts({ maxConnections, timeoutMs });
+  return openDatabase({ address: addressOf(url, schema), maxConnections, timeoutMs });
 }
 
 async function purge(database: Database): Promise<void> {

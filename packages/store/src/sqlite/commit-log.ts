@@ -1,17 +1,11 @@
 import { type Log, messageOf, type Unsubscribe } from "@holdfast/registry-core";
+import { Watchers } from "../watchers.js";
 import type { Connection } from "./connection.js";
 
 const POLL_MS = 200;
 /** How far a watcher in another process may fall behind before it misses a commit. */
 const COMMITS_KEPT = 10_000;
 const TRIM_EVERY = 100;
-
-interface Watcher {
-  readonly prefix: string;
-  readonly listener: (keys: readonly string[]) => void;
-  /** The newest version when the watch began. */
-  readonly since: number;
-}
 
 interface CommitRow {
   version: number;
@@ -22,13 +16,14 @@ interface CommitRow {
 export class CommitLog {
   readonly #connection: Connection;
   readonly #log: Log | undefined;
-  readonly #watchers = new Set<Watcher>();
+  readonly #watchers: Watchers;
   #announced = 0;
   #poll: NodeJS.Timeout | undefined;
 
   constructor(connection: Connection, log: Log | undefined) {
     this.#connection = connection;
     this.#log = log;
+    this.#watchers = new Watchers(log);
   }
 
   /** Gives the running transaction its version. The newest row always stays, so none repeats. */
@@ -42,16 +37,16 @@ export class CommitLog {
     return version;
   }
 
-  watch(prefix: string, listener: Watcher["listener"]): Unsubscribe {
-    const watcher = { prefix, listener, since: this.#newestVersion() };
+  watch(prefix: string, listener: (keys: readonly string[]) => void): Unsubscribe {
+    const since = this.#newestVersion();
     if (this.#watchers.size === 0) {
-      this.#announced = watcher.since;
+      this.#announced = since;
       // Not the store's clock: other processes run in real time, and a watch must not block exit.
       this.#poll = setInterval(() => this.announce(), POLL_MS).unref();
     }
-    this.#watchers.add(watcher);
+    const remove = this.#watchers.add(prefix, listener, since);
     return () => {
-      this.#watchers.delete(watcher);
+      remove();
       if (this.#watchers.size === 0) this.stop();
     };
   }
@@ -62,7 +57,7 @@ export class CommitLog {
     try {
       for (const commit of this.#commitsAfter(this.#announced)) {
         this.#announced = commit.version;
-        queueMicrotask(() => this.#deliver(commit));
+        queueMicrotask(() => this.#watchers.tell(commit.version, commit.keys));
       }
     } catch (error) {
       this.#log?.("error", `The store's changes could not be read: ${messageOf(error)}`);
@@ -72,18 +67,6 @@ export class CommitLog {
   stop(): void {
     clearInterval(this.#poll);
     this.#watchers.clear();
-  }
-
-  #deliver(commit: CommitRow): void {
-    const written = [...new Set(JSON.parse(commit.keys) as string[])];
-    for (const { prefix, listener, since } of this.#watchers) {
-      const keys = written.filter((key) => key.startsWith(prefix));
-      try {
-        if (keys.length > 0 && commit.version > since) listener(keys);
-      } catch (error) {
-        this.#log?.("error", `A watcher of "${prefix}" in the store failed: ${messageOf(error)}`);
-      }
-    }
   }
 
   #newestVersion(): number {
