@@ -1,4 +1,4 @@
-// npm run bench [-- hosts|kernel|workflow|dashboard|speech|sandbox|files|previews|author]
+// npm run bench [-- hosts|kernel|workflow|dashboard|speech|sandbox|files|previews|store|author]
 import { cpus } from "node:os";
 
 const SUITES = {
@@ -10,6 +10,7 @@ const SUITES = {
   sandbox: async () => (await import("./sandbox/index.mjs")).sandboxRows(),
   files: async () => (await import("./files/index.mjs")).fileRows(),
   previews: async () => (await import("./previews/index.mjs")).previewRows(),
+  store: async () => (await import("./store/index.mjs")).storeRows(),
   author: async () => (await import("./author/index.mjs")).authorRows(),
 };
 
