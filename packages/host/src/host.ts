@@ -1,6 +1,5 @@
 import type { Server } from "node:http";
 import type { AddressInfo } from "node:net";
-import { setTimeout as sleep } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
 import type { AgentHooks } from "@holdfast/agent-hooks";
 import { concealProviderKeys } from "@holdfast/ai-sdk/runner";
@@ -182,7 +181,8 @@ export async function createHost(options: HostOptions): Promise<Host> {
   async function shutDown(cleanup?: CleanupOptions): Promise<CleanupReport> {
     readiness.startDraining();
     // A load balancer sends requests until it has seen that, and they are still served.
-    if (hasBeenReady && settings.shutdownDelayMs) await sleep(settings.shutdownDelayMs);
+    const delayMs = hasBeenReady && settings.shutdownDelayMs;
+    if (delayMs) await new Promise<void>((over) => void registry.clock.after(delayMs, over));
     try {
       return await registry.close(cleanup);
     } finally {
