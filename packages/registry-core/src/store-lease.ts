@@ -1,8 +1,9 @@
-import { deferred, oneAtATime } from "./async.js";
+import { deferred, ignore, oneAtATime } from "./async.js";
 import { HoldfastError } from "./errors.js";
 import type { Clock } from "./ports/clock.js";
 import type { CommitResult, Store, StoreCheck, StoredRecord, StoreWrite } from "./ports/store.js";
 import { mayBeAlive, type ProcessMark, thisProcess } from "./process-mark.js";
+import { isStoreOutage, outlastOutage } from "./store-retry.js";
 
 const RENEWALS_PER_TERM = 3;
 /** While the store is down, so that nearly the whole term is there to outlast it. */
@@ -107,14 +108,13 @@ function keep(request: LeaseRequest, first: Term): StoreLease {
     const found = await store.get(key);
     // Until the term is over, nobody else can have taken the key.
     if (found && clock.elapsed() < term.endsAt) term = { ...term, version: found.version };
+    inDoubt = false;
     return term.version;
   }
 
   async function nextTerm(): Promise<Term | undefined> {
     try {
-      const next = await writeTerm(request, await currentVersion());
-      inDoubt = false;
-      return next;
+      return await writeTerm(request, await currentVersion());
     } catch {
       // A store that is briefly down costs nothing until the term is over.
       inDoubt = true;
@@ -134,7 +134,11 @@ function keep(request: LeaseRequest, first: Term): StoreLease {
     end();
     const erase = async (): Promise<CommitResult> =>
       store.commit([{ key, version: await currentVersion() }], [{ type: "delete", key }]);
-    await inTurn(erase).catch(() => undefined);
+    await inTurn(erase).catch((error: unknown) => {
+      // In the background, so that the next holder need not sit out the term.
+      const forMs = term.endsAt - clock.elapsed();
+      if (isStoreOutage(error)) outlastOutage({ clock, forMs }, erase).catch(ignore);
+    });
   }
 
   return {

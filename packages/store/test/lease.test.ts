@@ -1,5 +1,5 @@
 import { spawnSync } from "node:child_process";
-import { thisProcess } from "@holdfast/registry-core";
+import { HoldfastError, thisProcess } from "@holdfast/registry-core";
 import { acquireLease, tryLease } from "@holdfast/registry-core/store-lease";
 import { expect, test } from "vitest";
 import { manualClock } from "../../../test-support/clock.js";
@@ -109,4 +109,18 @@ test("a renewal whose answer is lost keeps the lease, through most of a term's o
   expect(lease.isHeld()).toBe(true);
   await lease.release();
   expect(await store.get("lock")).toBeUndefined();
+});
+
+test("a release that meets an outage frees the key once the store is back", async () => {
+  const { clock, store, request } = await leasing();
+  let isDown = false;
+  const outage = new HoldfastError("STORE_UNAVAILABLE", "It is down.", { retryable: true });
+  const commit = (...args) => (isDown ? Promise.reject(outage) : store.commit(...args));
+  const lease = await tryLease({ ...request, store: { ...store, commit } });
+  isDown = true;
+  await lease.release();
+  await clock.advance(TTL_MS / 10);
+  isDown = false;
+  await clock.advance(TTL_MS / 3);
+  expect([await store.get("lock"), clock.timerCount()]).toEqual([undefined, 0]);
 });
