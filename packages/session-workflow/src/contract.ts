@@ -1,20 +1,25 @@
+import { setMaxListeners } from "node:events";
 import {
   type Contract,
   type ContractInstance,
   defineContract,
+  type JobWorker,
   provide,
   type Registry,
   storePort,
+  type Unsubscribe,
 } from "@holdfast/registry-core";
 import type { Environment, SessionWorkflowOptions } from "./environment.js";
 import { logFailure } from "./errors.js";
 import { requireKey } from "./keys.js";
+import { LIMITS } from "./limits.js";
 import { chatOperations } from "./operations/chat.js";
 import { sessionOperations } from "./operations/sessions.js";
 import { sessionWorkflow, type SessionWorkflowApi } from "./plugin.js";
 import { apiFactory } from "./plugins/api.js";
 import { sessionCompanionPort, sessionExtensionsPort, sessionWakerPort } from "./ports.js";
 import { abortRuns } from "./runs/abort.js";
+import { shareActiveText } from "./runs/active-text.js";
 import { ChatEvents } from "./runs/chat-events.js";
 import { Dispatcher } from "./runs/dispatcher.js";
 import { sendMessage } from "./runs/queue.js";
@@ -31,7 +36,7 @@ import { readHistory } from "./sessions/transcript.js";
 import { wakerOf } from "./sessions/waker.js";
 import { SerialQueues } from "./storage/serial-queues.js";
 import { SessionStore } from "./storage/session-store.js";
-import { emptyTrash } from "./storage/trash.js";
+import { emptyTrash, workOnTrash } from "./storage/trash.js";
 
 export function sessionWorkflowContract(
   options: SessionWorkflowOptions = {},
@@ -41,34 +46,51 @@ export function sessionWorkflowContract(
     needs: [storePort],
     provides: [sessionExtensionsPort, sessionCompanionPort, sessionWakerPort],
     configSchema: SCHEDULE_CONFIG,
-    setup: (registry) => setUp(environmentOf(registry, options)),
+    setup: (registry) => setUp(registry, options),
   });
 }
 
-function environmentOf(registry: Registry, options: SessionWorkflowOptions): Environment {
+function environmentOf(
+  registry: Registry,
+  options: SessionWorkflowOptions,
+  signal: AbortSignal,
+): Environment {
   const store = registry.port(storePort);
+  // Every run that waits for the store listens to it.
+  setMaxListeners(0, signal);
+  const patience = { clock: registry.clock, forMs: LIMITS.outageMs, signal };
   return {
     workspaceDir: options.workspaceDir,
     registry,
     store,
-    sessions: new SessionStore(registry, store),
+    patience,
+    sessions: new SessionStore(registry, store, patience),
     hooks: new SessionHooks(registry),
     chat: new ChatEvents(registry),
     gates: new SerialQueues(),
   };
 }
 
-function setUp(env: Environment): ContractInstance<SessionWorkflowApi, SessionWorkflow> {
+function setUp(
+  registry: Registry,
+  options: SessionWorkflowOptions,
+): ContractInstance<SessionWorkflowApi, SessionWorkflow> {
+  const stopping = new AbortController();
+  const env = environmentOf(registry, options, stopping.signal);
   const dispatcher = new Dispatcher(env);
   const waiters = new Waiters(env);
   const schedule = createSchedule(env.registry, turnsOf(env, waiters));
   const ender = new SessionEnder(env, schedule);
   let started: Promise<void> | undefined;
+  let stopSharing: Unsubscribe | undefined;
+  let trashWorker: JobWorker | undefined;
 
   async function start(): Promise<void> {
+    stopSharing = shareActiveText(env);
     await dispatcher.start();
     await schedule.start();
     await emptyTrash(env).catch(logFailure(env.registry, "Removing deleted sessions"));
+    trashWorker = workOnTrash(env);
   }
 
   const service: SessionWorkflow = {
@@ -101,9 +123,11 @@ function setUp(env: Environment): ContractInstance<SessionWorkflowApi, SessionWo
     ],
     async stop() {
       await Promise.allSettled([started]);
-      await dispatcher.stop();
+      await dispatcher.stop(() => stopping.abort());
+      stopSharing?.();
       await waiters.stop();
       await schedule.stop();
+      await trashWorker?.stop();
       // A registry that never started is not the host of its sessions.
       if (started) await env.hooks.endAll();
     },

@@ -1,4 +1,5 @@
 import type { Registry, Store } from "@holdfast/registry-core";
+import type { Patience } from "@holdfast/registry-core/store-retry";
 import type { ChatEvents } from "./runs/chat-events.js";
 import type { SessionHooks } from "./sessions/hooks.js";
 import type { SerialQueues } from "./storage/serial-queues.js";
@@ -12,6 +13,8 @@ export interface SessionWorkflowOptions {
 export interface Environment extends Readonly<SessionWorkflowOptions> {
   readonly registry: Registry;
   readonly store: Store;
+  /** Of work that has no caller to fail to. Its signal aborts when the host stops. */
+  readonly patience: Patience;
   readonly sessions: SessionStore;
   readonly hooks: SessionHooks;
   readonly chat: ChatEvents;

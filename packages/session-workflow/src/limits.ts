@@ -31,6 +31,15 @@ export const LIMITS = {
   leaseMs: 30_000,
   renewLeaseMs: 10_000,
   retryMs: 2000,
+  /** How long a run waits for a store that is down. */
+  outageMs: 10 * 60_000,
+  /** How long a caller waits to learn whether a commit that rejected was applied. */
+  doubtMs: 30_000,
+  trashMs: 10_000,
+  unshownFilesMs: 60 * 60_000,
+  activeTextMs: 1000,
+  /** How long after another replica this one may come to load a plugin. */
+  replicaLagMs: 60_000,
   deltaMs: 50,
   closingGraceMs: 1500,
   shutdownHooksMs: 2000,

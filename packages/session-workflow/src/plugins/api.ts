@@ -1,4 +1,10 @@
-import { CLEANUP_ORDER, type Generation, type PluginScope } from "@holdfast/registry-core";
+import {
+  CLEANUP_ORDER,
+  type Generation,
+  type PluginScope,
+  replicasPort,
+} from "@holdfast/registry-core";
+import { outlastOutage } from "@holdfast/registry-core/store-retry";
 import type { Environment } from "../environment.js";
 import type { SessionWorkflowApi } from "../plugin.js";
 import type { Schedule } from "../schedule/index.js";
@@ -34,7 +40,19 @@ export function apiFactory(
   /** By plugin: the newest generation that queued an injection before it was published. */
   const starting = new Map<string, Generation>();
 
-  function enqueue(scope: PluginScope, injection: Injection): Promise<InjectionResult> {
+  /** When each generation was retired, and what it has queued since. */
+  const retirements = new WeakMap<Generation, { at: number; queued: InjectionResult[] }>();
+
+  async function enqueue(scope: PluginScope, injection: Injection): Promise<InjectionResult> {
+    const result = await enqueueProvisionally(scope, injection);
+    if (result.enqueued) retirements.get(scope.generation)?.queued.push(result);
+    return result;
+  }
+
+  function enqueueProvisionally(
+    scope: PluginScope,
+    injection: Injection,
+  ): Promise<InjectionResult> {
     const { generation, plugin } = scope;
     const result = enqueueInjection(env, scope, injection);
     if (generation.published) return result;
@@ -53,10 +71,27 @@ export function apiFactory(
     return registry.generation(pluginId) ?? (next?.state === "staging" ? next : undefined);
   }
 
+  /** The plugin may have been enabled again while this generation drained, here or elsewhere. */
+  async function dropAtDisable(generation: Generation): Promise<void> {
+    const pluginId = generation.plugin.id;
+    const successor = successorOf(pluginId);
+    const keptFrom = (successor && loadedAt.get(successor)) ?? Infinity;
+    const retirement = retirements.get(generation);
+    if (!retirement) return dropInjections(env, pluginId, keptFrom);
+
+    // Each replica drops only its own of the later ones.
+    await dropInjections(env, pluginId, Math.min(keptFrom, retirement.at + 1));
+    for (const queued of retirement.queued) await withdrawInjection(env, pluginId, queued);
+  }
+
   return (scope) => {
-    const { generation, plugin } = scope;
+    const { generation } = scope;
     const pending = new Set<Promise<unknown>>();
     loadedAt.set(generation, registry.clock.now());
+    generation.onRetired(() => {
+      if (!registry.findPort(replicasPort)) return;
+      retirements.set(generation, { at: registry.clock.now(), queued: [] });
+    });
 
     function whileLoaded<Request, Result>(
       act: (request: Request) => Promise<Result>,
@@ -78,10 +113,7 @@ export function apiFactory(
     // After the plugin's own cleanups, which may queue more.
     scope.onCleanup("session writes", CLEANUP_ORDER.schedulerJob + 1, async (reason) => {
       await Promise.allSettled(pending);
-      if (reason !== "disable") return;
-      // The plugin may have been enabled again while this generation drained.
-      const successor = successorOf(plugin.id);
-      await dropInjections(env, plugin.id, (successor && loadedAt.get(successor)) ?? Infinity);
+      if (reason === "disable") await outlastOutage(env.patience, () => dropAtDisable(generation));
     });
 
     return {

@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { copyJson, type PluginInfo, type PluginScope } from "@holdfast/registry-core";
+import { copyJson, type PluginInfo, type PluginScope, replicasPort } from "@holdfast/registry-core";
 import type { Environment } from "../environment.js";
 import { canonicalKey } from "../keys.js";
 import { LIMITS } from "../limits.js";
@@ -65,7 +65,7 @@ export async function enqueueInjection(
     ttlMs: given.ttlMs,
     metadata: copyJson(given.metadata),
   };
-  return env.sessions.change(sessionKey, async (draft) => {
+  return env.sessions.changeOnce(sessionKey, async (draft) => {
     const { session } = draft;
     if (!session) return refuse(`there is no session "${sessionKey}".`);
     const { id, pluginId } = injection;
@@ -101,8 +101,7 @@ export async function takeInjections(
   session: SessionRecord,
 ): Promise<QueuedInjection[]> {
   const all = await readQueue(env, session);
-  // What a plugin queued during its first load waits for the outcome of that load.
-  const queue = all.filter(({ injection }) => !isInFirstLoad(env, injection.pluginId));
+  const queue = all.filter(({ injection }) => !awaitsPlugin(env, injection, draft.now));
   for (const stored of queue) remove(draft, stored);
   return queue
     .map(({ injection }) => injection)
@@ -164,8 +163,11 @@ function isExpired({ createdAt, ttlMs }: QueuedInjection, now: number): boolean 
   return ttlMs !== undefined && now - createdAt > ttlMs;
 }
 
-function isInFirstLoad({ registry }: Environment, id: string): boolean {
+/** Its plugin is in its first load, or may have been enabled on another replica a moment sooner. */
+function awaitsPlugin({ registry }: Environment, injection: QueuedInjection, now: number): boolean {
+  const { pluginId: id, createdAt } = injection;
   if (registry.generation(id)) return false;
+  if (registry.findPort(replicasPort) && now - createdAt < LIMITS.replicaLagMs) return true;
   return registry
     .generations()
     .some(({ pluginId, state }) => pluginId === id && state === "staging");

@@ -1,4 +1,5 @@
 import { type MaybePromise, messageOf, problemOf } from "@holdfast/registry-core";
+import { outlastOutage } from "@holdfast/registry-core/store-retry";
 import type { Environment } from "../environment.js";
 import { logFailure } from "../errors.js";
 import { LIMITS } from "../limits.js";
@@ -9,7 +10,7 @@ import { KEYS, type RunRecord, type SessionRecord } from "../storage/records.js"
 import { answer, type RunControl } from "./answer.js";
 import type { Claim } from "./claim.js";
 import { hasEnded, INTERRUPTED, type Outcome, writeEnd } from "./ending.js";
-import { writeLease } from "./lease.js";
+import { dropLeaseOf, writeLease } from "./lease.js";
 
 /** Keeps a started run's lease, hears of its abort, and records its end. */
 export class ActiveRun implements RunControl {
@@ -34,7 +35,7 @@ export class ActiveRun implements RunControl {
     try {
       await this.#supervise();
       const outcome = await answer(this.#env, this).catch((error) => this.#failure(error));
-      if (!this.#released) await this.#end(this.#judge(outcome));
+      await this.#end(this.#judge(outcome));
     } finally {
       this.#release();
     }
@@ -53,7 +54,7 @@ export class ActiveRun implements RunControl {
   async write(edit: (draft: Draft, session: SessionRecord) => MaybePromise<void>): Promise<void> {
     const { runId, sessionKey } = this.claim.run;
     if (this.#released) return;
-    await this.#env.sessions.change(sessionKey, (draft) => {
+    await this.#env.sessions.insist(sessionKey, (draft) => {
       // The fence: a reset, a delete or another host may have ended the run.
       if (draft.session?.running === runId) return edit(draft, draft.session);
       this.#stop({ status: "aborted" });
@@ -61,10 +62,11 @@ export class ActiveRun implements RunControl {
   }
 
   async #supervise(): Promise<void> {
-    const { registry, store, chat } = this.#env;
+    const { registry, store, chat, patience } = this.#env;
     const { run, input } = this.claim;
     chat.open(run);
-    this.#renewLater();
+    // An outage may have kept the claim's answer back for a while.
+    this.#renewIn(LIMITS.renewLeaseMs - Math.max(registry.clock.now() - (run.startedAt ?? 0), 0));
     if (input.timeoutMs) {
       const message = `The run did not finish within ${input.timeoutMs} ms.`;
       const timedOut: Outcome = { status: "error", error: { code: "AGENT_TIMEOUT", message } };
@@ -73,7 +75,7 @@ export class ActiveRun implements RunControl {
 
     const key = KEYS.run(run.runId);
     const checkForAbort = (): Promise<void> =>
-      read<RunRecord>(store, key).then(
+      outlastOutage(patience, () => read<RunRecord>(store, key)).then(
         (stored) => {
           const isOver = !stored || stored.abortRequested || hasEnded(stored);
           if (isOver) this.#stop({ status: "aborted" });
@@ -84,12 +86,14 @@ export class ActiveRun implements RunControl {
     await checkForAbort();
   }
 
-  #renewLater(): void {
-    const { registry, store } = this.#env;
-    this.#cancelRenewal = registry.clock.after(LIMITS.renewLeaseMs, () => {
-      this.#renewLater();
-      const what = `Renewing the lease of run "${this.claim.run.runId}"`;
-      this.write((draft) => writeLease(store, draft)).catch(logFailure(registry, what));
+  #renewIn(ms: number): void {
+    if (this.#released) return;
+    const env = this.#env;
+    const { runId } = this.claim.run;
+    this.#cancelRenewal = env.registry.clock.after(ms, () => {
+      void this.write((draft) => writeLease(env, draft, runId))
+        .catch(logFailure(env.registry, `Renewing the lease of run "${runId}"`))
+        .then(() => this.#renewIn(LIMITS.renewLeaseMs));
     });
   }
 
@@ -112,12 +116,17 @@ export class ActiveRun implements RunControl {
     return this.#env.registry.closing ? INTERRUPTED : outcome;
   }
 
-  #end(outcome: Outcome): Promise<void> {
-    return this.write(async (draft) => {
-      // Before the commit, so that the run does not take its own end for an abort.
-      for (const undo of this.#undo.splice(0)) undo();
-      await writeEnd(this.#env, draft, this.claim.run, outcome);
-      touch(this.#env, draft, "run-end");
+  async #end(outcome: Outcome): Promise<void> {
+    if (this.#released) return;
+    const env = this.#env;
+    const { run } = this.claim;
+    // Before the commit, so that the run does not take its own end for an abort.
+    for (const undo of this.#undo.splice(0)) undo();
+    await env.sessions.insist(run.sessionKey, async (draft) => {
+      if (draft.session?.running !== run.runId) return dropLeaseOf(env, draft, run.runId);
+      draft.delete(KEYS.lease(run.sessionKey));
+      await writeEnd(env, draft, run, outcome);
+      touch(env, draft, "run-end");
     });
   }
 

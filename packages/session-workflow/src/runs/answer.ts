@@ -1,4 +1,5 @@
 import type { MaybePromise } from "@holdfast/registry-core";
+import { outlastOutage } from "@holdfast/registry-core/store-retry";
 import type { MessageFacts } from "../chat-types.js";
 import { CHANNEL, type Environment } from "../environment.js";
 import { agentOf } from "../keys.js";
@@ -90,7 +91,9 @@ async function askModel(
 ): Promise<Outcome> {
   const { run, input, sessionId, message } = control.claim;
   const { runId, sessionKey } = run;
-  const history = await modelHistory(env.store, run.revision, message.seq);
+  const history = await outlastOutage({ ...env.patience, signal: control.signal }, () =>
+    modelHistory(env.store, run.revision, message.seq),
+  );
   control.signal.throwIfAborted();
 
   const { status, text, error, usage } = await env.registry.port(agentRunnerPort).run({

@@ -27,7 +27,8 @@ export interface Claim {
 export function recoverRun(env: Environment, key: string): Promise<void> {
   return env.sessions.change(key, async (draft) => {
     const runId = draft.session?.running;
-    if (runId === undefined || (await isLeaseHeld(env.store, key))) return;
+    if (runId === undefined || (await isLeaseHeld(env, key))) return;
+    draft.delete(KEYS.lease(key));
     await writeEnd(env, draft, await readRun(env, runId), INTERRUPTED);
     touch(env, draft, "run-end");
   });
@@ -36,11 +37,14 @@ export function recoverRun(env: Environment, key: string): Promise<void> {
 /** Starts the session's next run. `busy`: a host that may still be alive is running one. */
 export async function claimNext(env: Environment, key: string): Promise<Claim | "idle" | "busy"> {
   await recoverRun(env, key);
-  return env.sessions.change(key, async (draft) => {
+  return env.sessions.changeOnce(key, async (draft) => {
     const { session } = draft;
     if (session?.running !== undefined) return "busy";
-    const runId = session?.queue.shift();
+    const runId = session?.queue[0];
     if (!session || runId === undefined) return "idle";
+    // A run that a reset ended may still be winding down in another host.
+    if (await isLeaseHeld(env, key)) return "busy";
+    session.queue.shift();
 
     const { input, ...queued } = (await readRun(env, runId)) as RunRecord & { input: RunInput };
     const forModel = !mayBeCommand(env, input) && whyNoModel(env) === undefined;
@@ -59,7 +63,7 @@ export async function claimNext(env: Environment, key: string): Promise<Claim | 
     };
     session.running = runId;
     draft.put(KEYS.run(runId), run);
-    await writeLease(env.store, draft);
+    await writeLease(env, draft, runId);
     touch(env, draft, "run-start");
     return { run, input, sessionId: session.sessionId, message, injections };
   });

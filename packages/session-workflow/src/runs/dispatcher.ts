@@ -1,6 +1,6 @@
 import { deferred, type Unsubscribe } from "@holdfast/registry-core";
 import type { Environment } from "../environment.js";
-import { logFailure } from "../errors.js";
+import { logFailure, quietInOutage } from "../errors.js";
 import { LIMITS } from "../limits.js";
 import { scan } from "../storage/reading.js";
 import { KEYS } from "../storage/records.js";
@@ -19,11 +19,13 @@ export class Dispatcher {
   readonly #env: Environment;
   readonly #workers = new Map<string, Worker>();
   readonly #retries = new Map<string, () => void>();
+  readonly #onError: (error: unknown) => void;
   #unwatch: Unsubscribe | undefined;
   #stopped = false;
 
   constructor(env: Environment) {
     this.#env = env;
+    this.#onError = quietInOutage(env.registry, logFailure(env.registry, "Running a queue"));
   }
 
   async start(): Promise<void> {
@@ -40,7 +42,7 @@ export class Dispatcher {
   }
 
   /** Starts no more runs, gives the running ones a short grace, and interrupts the rest. */
-  async stop(): Promise<void> {
+  async stop(endPatience: () => void): Promise<void> {
     const { registry } = this.#env;
     this.#stopped = true;
     this.#unwatch?.();
@@ -54,6 +56,7 @@ export class Dispatcher {
       graceOver.promise,
     ]);
     cancel();
+    endPatience();
     for (const { current } of workers) {
       await current?.interrupt().catch(logFailure(registry, "Interrupting a run"));
     }
@@ -89,7 +92,7 @@ export class Dispatcher {
         worker.lookAgain = true;
       }
     } catch (error) {
-      logFailure(env.registry, `Running the queue of session "${key}"`)(error);
+      this.#onError(error);
       this.#retryLater(key);
     }
     this.#workers.delete(key);

@@ -32,21 +32,18 @@ export async function readRun({ store }: Environment, runId: string): Promise<Ru
   return (await read<RunRecord>(store, KEYS.run(runId))) as RunRecord;
 }
 
-/** Ends a queued or running run of the draft's session. */
+/** Ends a queued or running run of the draft's session. The lease is the caller's to drop. */
 export async function writeEnd(
   env: Environment,
   draft: Draft,
   run: RunRecord,
   outcome: Outcome,
 ): Promise<void> {
-  const { runId, sessionKey, announce } = run;
+  const { runId, announce } = run;
   const { status, error, usage } = outcome;
   const session = draft.session as SessionRecord;
   session.queue = session.queue.filter((queued) => queued !== runId);
-  if (session.running === runId) {
-    session.running = undefined;
-    draft.delete(KEYS.lease(sessionKey));
-  }
+  if (session.running === runId) session.running = undefined;
 
   if (status !== "ok" && run.messageSeq !== undefined) {
     const key = KEYS.message(run.revision, run.messageSeq);

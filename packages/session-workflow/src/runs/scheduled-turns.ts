@@ -1,4 +1,5 @@
 import { messageOf } from "@holdfast/registry-core";
+import { isStoreOutage } from "@holdfast/registry-core/store-retry";
 import type { Environment } from "../environment.js";
 import { canonicalKey, requireKey } from "../keys.js";
 import type { TurnEnd, Turns } from "../schedule/turns.js";
@@ -19,10 +20,13 @@ export function turnsOf(env: Environment, waiters: Waiters): Turns {
         announce: deliveryMode === "announce",
         input: { message, images: [], trigger, jobId, senderIsOwner: false },
       });
-      const ended = new Promise<TurnEnd>((resolve) => {
+      const ended = new Promise<TurnEnd>((resolve, reject) => {
         waiters.wait(runId).then(
           ({ status, error }) => status !== "timeout" && resolve({ status, error }),
-          (error) => resolve({ status: "error", error: messageOf(error) }),
+          (error) =>
+            isStoreOutage(error)
+              ? reject(error)
+              : resolve({ status: "error", error: messageOf(error) }),
         );
       });
       return { ended };

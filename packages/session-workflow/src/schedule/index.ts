@@ -7,6 +7,7 @@ import {
   type Registry,
   storePort,
 } from "@holdfast/registry-core";
+import { quietInOutage } from "../errors.js";
 import { Firing } from "./firing.js";
 import { heartbeatSync } from "./heartbeat.js";
 import { History } from "./history.js";
@@ -48,8 +49,9 @@ export function createSchedule(registry: Registry, turns: Turns): Schedule {
   );
   const standing = new PluginStanding(registry);
   const mayFire = (job: JobRef): boolean => standing.mayFire(job);
-  const onError = (error: unknown): void =>
-    registry.logger.error(`A step of the schedule failed: ${messageOf(error)}`);
+  const onError = quietInOutage(registry, (error) =>
+    registry.logger.error(`A step of the schedule failed: ${messageOf(error)}`),
+  );
 
   const parts = { registry, turns, jobs, history, standing, mayFire, onError };
   const firing = new Firing(parts);
@@ -85,6 +87,7 @@ export function createSchedule(registry: Registry, turns: Turns): Schedule {
     },
     async stop() {
       firing.stop();
+      pluginTurns.stop();
       await sweeper.stop();
       await jobs.settled();
     },

@@ -1,3 +1,4 @@
+import { setMaxListeners } from "node:events";
 import {
   type Generation,
   HoldfastError,
@@ -5,8 +6,10 @@ import {
   type Registry,
   valueAt,
 } from "@holdfast/registry-core";
+import { isStoreOutage, outlastOutage, type Patience } from "@holdfast/registry-core/store-retry";
 import { checkGrant } from "../grants.js";
 import { agentOf } from "../keys.js";
+import { LIMITS } from "../limits.js";
 import { isActivated } from "../plugins/standing.js";
 import { readSessionKey, reportFailure } from "./input.js";
 import type { JobDefinition } from "./job.js";
@@ -29,15 +32,21 @@ export class PluginTurns {
   readonly #parts: PluginTurnsParts;
   /** Jobs added by a load that may still fail, by job id. */
   readonly #provisional = new Map<string, Generation>();
+  readonly #stopping = new AbortController();
 
   constructor(parts: PluginTurnsParts) {
     this.#parts = parts;
+    setMaxListeners(0, this.#stopping.signal);
     const { registry, standing } = parts;
     registry.onChange((pluginId) => {
       this.#settleProvisional();
       const disabled = registry.status(pluginId)?.status === "disabled";
       if (disabled && standing.isHost) void this.#drop(pluginId);
     });
+  }
+
+  stop(): void {
+    this.#stopping.abort();
   }
 
   async schedule(
@@ -105,14 +114,22 @@ export class PluginTurns {
   async #save(generation: Generation, definition: JobDefinition): Promise<boolean> {
     const { registry, jobs, standing } = this.#parts;
     let allowed = false;
-    await jobs.change(definition.id, async (job) => {
-      if (isActivated(generation)) await this.#checkSession(definition.sessionKey);
-      // Asked at the write, since the load may have failed while the call waited its turn.
-      allowed = standing.mayAddJobs(generation);
-      if (!allowed) return undefined;
-      if (generation.state !== "staging") this.#provisional.delete(definition.id);
-      else if (!job) this.#provisional.set(definition.id, generation);
-      return definitionChange(job, definition, registry.clock.now());
+    let wasSent = false;
+    const save = (): Promise<unknown> =>
+      jobs.change(definition.id, async (job) => {
+        if (isActivated(generation)) await this.#checkSession(definition.sessionKey);
+        // Asked at the write, since the load may have failed while the call waited its turn.
+        allowed = standing.mayAddJobs(generation);
+        if (!allowed) return undefined;
+        if (generation.state !== "staging") this.#provisional.delete(definition.id);
+        else if (!job) this.#provisional.set(definition.id, generation);
+        wasSent = true;
+        return definitionChange(job, definition, registry.clock.now());
+      });
+    await save().catch((error: unknown) => {
+      if (!wasSent || !isStoreOutage(error)) throw error;
+      // The job may be stored. Told otherwise, the plugin would schedule a second one.
+      return outlastOutage(this.#patience(LIMITS.doubtMs), save);
     });
     return allowed;
   }
@@ -137,7 +154,17 @@ export class PluginTurns {
   }
 
   #drop(pluginId: string): Promise<void> {
-    const { jobs, onError } = this.#parts;
-    return jobs.removeOfPlugin(pluginId).then(({ failures }) => failures.forEach(onError), onError);
+    const { registry, jobs, onError } = this.#parts;
+    return outlastOutage(this.#patience(LIMITS.outageMs), async () => {
+      // It may have been enabled again during an outage.
+      if (registry.generation(pluginId)) return;
+      const { failures } = await jobs.removeOfPlugin(pluginId);
+      if (failures.some(isStoreOutage)) throw failures.find(isStoreOutage);
+      failures.forEach(onError);
+    }).catch(onError);
+  }
+
+  #patience(forMs: number): Patience {
+    return { clock: this.#parts.registry.clock, forMs, signal: this.#stopping.signal };
   }
 }

@@ -123,8 +123,9 @@ export class SchedulerJobs {
     const registry = this.#registry;
     const label = labelOf(seen);
     const select = (): Selection => registry.generation(pluginId) ?? { generations: [] };
+    const options = { label, publicLabel: "cleanup of a scheduler job", caller };
     try {
-      await registry.run(select, { label, caller }, ({ generations: [owner] }, call) => {
+      await registry.run(select, options, ({ generations: [owner] }, call) => {
         // Looked up again: after a handover the job is the successor's.
         const jobs = this.#servingJobs(pluginId);
         const job = jobs?.get(seen.id);

@@ -1,10 +1,16 @@
-import type { Registry, Unsubscribe } from "@holdfast/registry-core";
+import { jobsPort, type Registry, storePort, type Unsubscribe } from "@holdfast/registry-core";
 import type { Firing } from "./firing.js";
 import type { JobRef, JobStore } from "./job-store.js";
+import { jobsTimer } from "./jobs-timer.js";
 import { clockTimer, type ScheduleTimer, scheduleTimerPort } from "./timer.js";
 
 /** Nothing announces a new config, a step of the wall clock or another process's death. */
 const CHECK_EVERY_MS = 5_000;
+/** A queued wake may go to a host that dies, or that does not serve the job's plugin. */
+const OVERDUE_MS = 5_000;
+
+/** `check` also takes up the claims that others left. */
+type Cause = "change" | "wake" | "check";
 
 export interface SweeperParts {
   registry: Registry;
@@ -20,11 +26,13 @@ export class Sweeper {
   state: "new" | "started" | "stopped" = "new";
   readonly #parts: SweeperParts;
   #timer: ScheduleTimer | undefined;
+  /** How long a due time is left to the timer, before any sweep fires it. */
+  #leftToTimerMs = 0;
   #subscriptions: Unsubscribe[] = [];
   #cancelCheck: (() => void) | undefined;
   #latest = Promise.resolve();
   /** The sweep that is asked for and has not begun. Further requests join it. */
-  #waiting: { thorough: boolean } | undefined;
+  #waiting: Set<Cause> | undefined;
 
   constructor(parts: SweeperParts) {
     this.#parts = parts;
@@ -34,12 +42,12 @@ export class Sweeper {
     if (this.state !== "new") return;
     this.state = "started";
     const { registry, jobs } = this.#parts;
-    this.#timer = registry.findPort(scheduleTimerPort) ?? clockTimer(registry.clock);
+    this.#timer = this.#chooseTimer();
     this.#subscriptions = [
-      jobs.onDueChange(() => void this.#request()),
-      registry.onChange(() => void this.#request()),
+      jobs.onDueChange(() => void this.#request("change")),
+      registry.onChange(() => void this.#request("change")),
     ];
-    await this.#timer.start(() => this.#request());
+    await this.#timer.start(() => this.#request("wake"));
     await this.#check();
   }
 
@@ -51,34 +59,43 @@ export class Sweeper {
     await this.#timer?.stop();
   }
 
+  #chooseTimer(): ScheduleTimer {
+    const { registry } = this.#parts;
+    const given = registry.findPort(scheduleTimerPort);
+    const queue = registry.findPort(jobsPort);
+    if (given || !queue) return given ?? clockTimer(registry.clock);
+    this.#leftToTimerMs = OVERDUE_MS;
+    return jobsTimer(queue, registry.port(storePort), registry.clock);
+  }
+
   #check(): Promise<void> {
     if (this.state !== "started") return this.#latest;
     this.#cancelCheck = this.#parts.registry.clock.after(CHECK_EVERY_MS, () => void this.#check());
-    return this.#request(true);
+    return this.#request("check");
   }
 
-  #request(thorough = false): Promise<void> {
+  #request(cause: Cause): Promise<void> {
     if (this.#waiting) {
-      this.#waiting.thorough ||= thorough;
+      this.#waiting.add(cause);
       return this.#latest;
     }
-    const waiting = { thorough };
+    const waiting = new Set([cause]);
     this.#waiting = waiting;
     this.#latest = this.#latest.then(async () => {
       this.#waiting = undefined;
-      if (this.state === "started") await this.#sweep(waiting.thorough).catch(this.#parts.onError);
+      if (this.state === "started") await this.#sweep(waiting).catch(this.#parts.onError);
     });
     return this.#latest;
   }
 
-  async #sweep(thorough: boolean): Promise<void> {
+  async #sweep(causes: ReadonlySet<Cause>): Promise<void> {
     const { registry, jobs, firing, syncHeartbeat } = this.#parts;
     await syncHeartbeat();
-    if (thorough) await this.#forEach(await jobs.running(), (id) => firing.resume(id));
+    if (causes.has("check")) await this.#forEach(await jobs.running(), (id) => firing.resume(id));
 
-    const now = registry.clock.now();
-    await this.#forEach(await jobs.dueBy(now), (id) => firing.fireIfDue(id));
-    const next = await jobs.firstDueAfter(now);
+    const until = registry.clock.now() - (causes.has("wake") ? 0 : this.#leftToTimerMs);
+    await this.#forEach(await jobs.dueBy(until), (id) => firing.fireIfDue(id));
+    const next = await jobs.firstDueAfter(until);
     if (next !== undefined) await this.#timer?.wakeAt(next);
   }
 

@@ -8,7 +8,7 @@ export interface ScheduleTimer {
   stop(): MaybePromise<void>;
 }
 
-/** Optional: without it the schedule uses the registry's clock. */
+/** Optional: without it the schedule uses the jobs port, or else the registry's clock. */
 export const scheduleTimerPort: Port<ScheduleTimer> = definePort("schedule-timer");
 
 export function clockTimer(clock: Clock): ScheduleTimer {

@@ -21,8 +21,8 @@ export interface Turns {
   canonicalKey(sessionKey: string, agentId?: string): string | undefined;
   exists(sessionKey: string): Promise<boolean>;
   /**
-   * Resolves once the turn is durably queued; it creates a missing session. `ended` never rejects,
-   * and stays pending for a turn that is still queued when the host closes.
+   * Resolves once the turn is durably queued; it creates a missing session. `ended` rejects only
+   * in an outage of the store, and stays pending for a turn still queued when the host closes.
    */
   enqueue(turn: ScheduledTurn): Promise<{ ended: Promise<TurnEnd> }>;
 }

@@ -8,8 +8,8 @@ import { abortRuns, runIdsOf } from "../runs/abort.js";
 import { readRun, writeEnd } from "../runs/ending.js";
 import type { Schedule } from "../schedule/index.js";
 import type { SessionReset, SessionRow, SessionTarget } from "../session-types.js";
-import { KEYS, type SessionRecord } from "../storage/records.js";
-import { purge } from "../storage/trash.js";
+import type { SessionRecord } from "../storage/records.js";
+import { discardRevision, purge } from "../storage/trash.js";
 import { cleanUpSession } from "./cleanup.js";
 import { beginSession, checkExpectedId } from "./edit.js";
 import { readRow, touch } from "./rows.js";
@@ -76,7 +76,7 @@ function erase(
   ending: Ending,
   deleteEdits: readonly DeleteEdit[],
 ): Promise<{ revision: string; next: SessionRecord | undefined } | undefined> {
-  return env.sessions.change(key, async (draft) => {
+  return env.sessions.changeOnce(key, async (draft) => {
     const { session } = draft;
     if (!session) return undefined;
     for (const runId of runIdsOf(session)) {
@@ -84,7 +84,7 @@ function erase(
     }
     await clearInjections(env, draft, session);
     if (ending === "deleted") for (const edit of deleteEdits) await edit(key, draft);
-    draft.put(KEYS.trash(session.revision), true);
+    discardRevision(env, draft, session.revision);
     draft.afterCommit(() => void env.hooks.ended(key, session, ending));
 
     draft.session = ending === "deleted" ? undefined : beginSession(env, draft, session);

@@ -1,9 +1,11 @@
 import { randomUUID } from "node:crypto";
 import { filesPort, type MaybePromise } from "@holdfast/registry-core";
+import { isStoreOutage } from "@holdfast/registry-core/store-retry";
 import type { Attachment, AttachmentMessage } from "../chat-types.js";
 import type { Environment } from "../environment.js";
 import { unknownSession } from "../errors.js";
 import { fileKey, KEYS } from "../storage/records.js";
+import { discardUnlessShown } from "../storage/trash.js";
 import { touch } from "./rows.js";
 import { appendMessage } from "./transcript.js";
 
@@ -28,27 +30,35 @@ export async function showFiles(env: Environment, key: string, showing: Showing)
   const mark = showing.reportId && KEYS.report(revision, showing.reportId);
 
   const attachments: Attachment[] = [];
-  let shown = false;
+  let mayBeShown = false;
   try {
-    for (const { name, mimeType, bytes } of await showing.load()) {
-      const attachment = { id: randomUUID(), name, mimeType, size: 0 };
+    const loaded = (await showing.load()).map((file) => ({ ...file, id: randomUUID() }));
+    const ids = loaded.map(({ id }) => id);
+    await discardUnlessShown(env, revision, ids);
+    for (const { id, name, mimeType, bytes } of loaded) {
+      const attachment = { id, name, mimeType, size: 0 };
       attachments.push(attachment);
       attachment.size = (await files.write(fileKey(revision, attachment.id), bytes)).size;
     }
-    shown = await env.sessions.change(key, async (draft) => {
+    await env.sessions.changeOnce(key, async (draft) => {
+      mayBeShown = false;
       if (draft.session?.revision !== revision) {
         throw new Error(`Session "${key}" was reset or deleted meanwhile.`);
       }
-      if (mark && (await env.store.get(mark))) return false;
+      if (mark && (await env.store.get(mark))) return;
       if (mark) draft.put(mark, true);
       for (const it of attachments) draft.put(KEYS.attachment(revision, it.id), it);
       const message = messageFor(showing, attachments);
       appendMessage(env, draft, { ...message, hiddenFromModel: true }, true);
       touch(env, draft, "message");
-      return true;
+      mayBeShown = true;
     });
+  } catch (error) {
+    // After an outage the message may be there, and must not lose its files.
+    mayBeShown &&= isStoreOutage(error);
+    throw error;
   } finally {
-    if (!shown) for (const { id } of attachments) await files.delete(fileKey(revision, id));
+    if (!mayBeShown) for (const { id } of attachments) await files.delete(fileKey(revision, id));
   }
 }
 

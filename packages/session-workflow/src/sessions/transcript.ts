@@ -11,6 +11,7 @@ import { invalidRequest } from "../errors.js";
 import { requireKey } from "../keys.js";
 import { LIMITS } from "../limits.js";
 import { redactMessage } from "../redaction.js";
+import { activeText } from "../runs/active-text.js";
 import type { Draft } from "../storage/draft.js";
 import { read, scan } from "../storage/reading.js";
 import { KEYS, type RunRecord, type SessionRecord } from "../storage/records.js";
@@ -100,7 +101,7 @@ export async function readHistory(env: Environment, request: HistoryRequest): Pr
     queued: await previewsOf(env, session.queue),
     session: await readRow(env, sessionKey, session),
     // Read last, so that no delta overtakes it.
-    activeText: session.running && env.chat.textSoFar(session.running),
+    activeText: session.running && (await activeText(env, sessionKey, session.running)),
   };
 }
 

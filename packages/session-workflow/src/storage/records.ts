@@ -16,6 +16,7 @@ export const KEYS = {
   pending: (key: string) => `sessions/pending/${key}`,
   lease: (key: string) => `sessions/lease/${key}`,
   run: (runId: string) => `sessions/run/${runId}`,
+  receipt: (id: string) => `sessions/receipt/${id}`,
   trash: (revision: string) => `sessions/trash/${revision}`,
 
   // A session's contents lie under its revision, so one write makes them all unreachable.
@@ -99,4 +100,7 @@ export interface RunRecord {
 export interface LeaseRecord {
   machine: string;
   pid: number;
+  runId?: string | undefined;
+  /** The host's id in the replicas port. */
+  replica?: string | undefined;
 }
