@@ -32,7 +32,7 @@ export interface MediaGenerationService extends Understanding {
   listProviders<Kind extends MediaKind>(kind: Kind): ProviderByKind[Kind][];
   /** The tools that are on offer now, for a host that registers them itself. */
   createTools(options?: MediaToolOptions): MediaTool[];
-  /** Marks what a crash cut off, and tells the sessions that still wait. Call it once at start. */
+  /** Starts ending the tasks of dead hosts and telling their sessions. Call it once at start. */
   recoverTasks(): Promise<void>;
 }
 

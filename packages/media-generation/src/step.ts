@@ -12,7 +12,7 @@ export function nothing(): Selection {
 export async function runStep<T>(
   registry: Registry,
   hold: Hold,
-  options: Pick<CallOptions, "label" | "signal" | "timeoutMs">,
+  options: Pick<CallOptions, "label" | "publicLabel" | "signal" | "timeoutMs">,
   work: (signal: AbortSignal) => MaybePromise<T>,
 ): Promise<T> {
   try {

@@ -111,7 +111,9 @@ function turnOf<Kind extends MediaKind>(
     // A provider that hangs should keep only its own plugin, but a retired one takes no new hold.
     const own = generation?.state === "active" ? generation.hold(label) : hold.extend(label);
     own.moveToBackground();
-    return runStep(registry, own, { label, signal: params.signal, timeoutMs }, async (signal) => {
+    const publicLabel = `${kind} generation attempt`;
+    const options = { label, publicLabel, signal: params.signal, timeoutMs };
+    return runStep(registry, own, options, async (signal) => {
       let isRunning = true;
       const onProgress = (progress: MediaProgress): void => {
         if (isRunning && !signal.aborted) report(registry, progress, params.onProgress);

@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { mediaPort, type Registry } from "@holdfast/registry-core";
+import { isStoreOutage } from "@holdfast/registry-core/store-retry";
 import { safeMessage } from "./failures.js";
 import type { TaskRecord } from "./records.js";
 import { sessionWakerPort, type TaskReport } from "./session-port.js";
@@ -15,8 +16,14 @@ export async function deliver(
   if (sessionKey === undefined) return;
   let delivery: NonNullable<TaskRecord["delivery"]> = { status: "delivered" };
   try {
+    // Finding a file that another replica made brings it to its path on this one.
+    for (const file of record.files) {
+      if ("mediaId" in file) await registry.port(mediaPort).find(file.mediaId);
+    }
     await registry.port(sessionWakerPort).wake(sessionKey, reportOf(registry, record));
   } catch (error) {
+    // It stays pending, and is tried again.
+    if (isStoreOutage(error)) throw error;
     delivery = { status: "failed", error: safeMessage(registry, error) };
   }
   await store.change(taskId, (now) => {

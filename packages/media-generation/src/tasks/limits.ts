@@ -10,7 +10,9 @@ export const TASK_LIMITS = {
   duplicateMs: 2 * 60_000,
   progressMs: 250,
   leaseMs: 30_000,
-  renewLeaseMs: 10_000,
+  recheckMs: 5000,
+  /** How long a task's end waits for a store that is down. */
+  outageMs: 10 * 60_000,
   /** How long a cancellation waits for a task of another process. */
   remoteCancelMs: 5000,
 } as const;

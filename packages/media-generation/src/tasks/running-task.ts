@@ -8,6 +8,7 @@ import {
   type Registry,
   withHold,
 } from "@holdfast/registry-core";
+import { isStoreOutage, outlastOutage, type Patience } from "@holdfast/registry-core/store-retry";
 import { attemptsOf } from "../generation/index.js";
 import type { MediaTask } from "../task-types.js";
 import type { LinkedAsset, MediaProgress, OutcomeBase } from "../types/common.js";
@@ -37,18 +38,19 @@ export type Job = (
 export class RunningTask {
   readonly #registry: Registry;
   readonly #store: TaskStore;
+  readonly #patience: Patience;
   #record: TaskRecord;
   readonly #controller = new AbortController();
   readonly #recorded = deferred();
   readonly #inTurn = oneAtATime();
   #unwritten: Partial<TaskRecord> | undefined;
   #cancelFlush: (() => void) | undefined;
-  #cancelRenewal: (() => void) | undefined;
   #isOver = false;
 
-  constructor(registry: Registry, store: TaskStore, record: TaskRecord) {
+  constructor(registry: Registry, store: TaskStore, patience: Patience, record: TaskRecord) {
     this.#registry = registry;
     this.#store = store;
+    this.#patience = patience;
     this.#record = record;
   }
 
@@ -92,7 +94,6 @@ export class RunningTask {
     const { signal } = this.#controller;
     const { taskId, kind } = this.#record;
     const unwatch = this.#store.onCancelRequest(taskId, () => void this.cancel(BY_OPERATOR));
-    this.#renewLeaseLater();
     try {
       signal.throwIfAborted();
       const { outcome, assets } = await job({
@@ -104,7 +105,8 @@ export class RunningTask {
       const files = await saveBatch(this.#registry, { kind, assets, filename, signal });
       await this.#end({ ...this.#safe(factsOf(outcome)), status: "succeeded", files }).catch(
         async (error: unknown) => {
-          await deleteFiles(this.#registry.port(mediaPort), files);
+          // After an outage the record may be there, and must not lose its files.
+          if (!isStoreOutage(error)) await deleteFiles(this.#registry.port(mediaPort), files);
           throw error;
         },
       );
@@ -130,11 +132,10 @@ export class RunningTask {
   #end(ending: Partial<TaskRecord>): Promise<void> {
     this.#isOver = true;
     this.#cancelFlush?.();
-    this.#cancelRenewal?.();
     const now = this.#registry.clock.now();
-    return this.#write(({ error: _error, ...record }) =>
-      ended({ ...record, ...this.#unwritten }, ending, now),
-    );
+    const end = ({ error: _error, ...record }: TaskRecord): TaskRecord =>
+      ended({ ...record, ...this.#unwritten }, ending, now);
+    return outlastOutage(this.#patience, () => this.#write(end));
   }
 
   /** The first report is written at once, and later ones at intervals. */
@@ -150,13 +151,6 @@ export class RunningTask {
     this.#cancelFlush =
       facts && this.#registry.clock.after(TASK_LIMITS.progressMs, () => this.#flush());
     if (facts) this.#write((record) => ({ ...record, ...facts })).catch(this.#logFailure);
-  }
-
-  #renewLeaseLater(): void {
-    this.#cancelRenewal = this.#registry.clock.after(TASK_LIMITS.renewLeaseMs, () => {
-      this.#inTurn(() => this.#store.renewLease(this.#record.taskId)).catch(this.#logFailure);
-      this.#renewLeaseLater();
-    });
   }
 
   async #write(edit: (record: TaskRecord) => TaskRecord): Promise<void> {

@@ -1,17 +1,16 @@
 import {
   deferred,
   type Json,
-  mayBeAlive,
-  type ProcessMark,
   type Registry,
   type Store,
   type StoredRecord,
   storePort,
   type StoreWrite,
-  thisProcess,
 } from "@holdfast/registry-core";
+import { isLiveLease, type StoreLease, tryLease } from "@holdfast/registry-core/store-lease";
 import { TASK_LIMITS } from "./limits.js";
 import { isOpen, KEYS, type TaskRecord } from "./records.js";
+import { recoveryWrites } from "./recovery.js";
 
 export const TASK_EVENT = "media.task";
 
@@ -66,7 +65,7 @@ export class TaskStore {
       const repeated = last && (await repeatOf(last.value as string));
       if (repeated) return repeated;
 
-      const writes = [...writesFor(record), await this.#lease(taskId)];
+      const writes = [...writesFor(record), ...recoveryWrites(this.#registry, taskId)];
       if (sessionKey !== undefined) writes.push(put(KEYS.ofSession(sessionKey, taskId), true));
       if (key) writes.push(put(key, taskId));
       const checks = key ? [{ key, version: last?.version ?? null }] : [];
@@ -89,8 +88,9 @@ export class TaskStore {
       if (!stored || !after) return before;
 
       const writes = writesFor(after);
-      if (before.status === "running" && after.status !== "running") {
-        writes.push(...(await this.#endWrites(after)));
+      if (after.digest && before.status === "running" && after.status !== "running") {
+        const expiresAt = (await this.#store.now()) + TASK_LIMITS.duplicateMs;
+        writes.push(put(KEYS.request(after.digest), taskId, expiresAt));
       }
       if (!(await this.#store.commit([{ key, version: stored.version }], writes)).ok) continue;
       this.#announce(taskId);
@@ -116,13 +116,14 @@ export class TaskStore {
     }
   }
 
-  async renewLease(taskId: string): Promise<void> {
-    await this.#store.commit([], [await this.#lease(taskId)]);
+  /** For a new task, whose id nobody else can know yet. */
+  async lease(taskId: string): Promise<StoreLease> {
+    const request = { store: this.#store, clock: this.#registry.clock, key: KEYS.lease(taskId) };
+    return (await tryLease({ ...request, ttlMs: TASK_LIMITS.leaseMs })) as StoreLease;
   }
 
   async isLeaseHeld(taskId: string): Promise<boolean> {
-    const lease = (await this.#store.get(KEYS.lease(taskId)))?.value;
-    return lease !== undefined && mayBeAlive(lease as unknown as ProcessMark);
+    return isLiveLease(await this.#store.get(KEYS.lease(taskId)));
   }
 
   /** Asks whichever host runs the task to cancel it, and waits a while for it to end. */
@@ -146,22 +147,18 @@ export class TaskStore {
   }
 
   onCancelRequest(taskId: string, listener: () => void): () => void {
-    return this.#store.watch(KEYS.cancel(taskId), listener);
+    const key = KEYS.cancel(taskId);
+    const unwatch = this.#store.watch(key, listener);
+    // Another host may have seen the task, and asked, before this one knew that it was stored.
+    this.#store.get(key).then(
+      (request) => request && listener(),
+      () => undefined,
+    );
+    return unwatch;
   }
 
   #indexed(index: StoredRecord[], prefix: string): Promise<(StoredRecord | undefined)[]> {
     return this.#store.getMany(index.map(({ key }) => KEYS.task(key.slice(prefix.length))));
-  }
-
-  async #lease(taskId: string): Promise<StoreWrite> {
-    return put(KEYS.lease(taskId), thisProcess(), (await this.#store.now()) + TASK_LIMITS.leaseMs);
-  }
-
-  async #endWrites({ taskId, digest }: TaskRecord): Promise<StoreWrite[]> {
-    const writes = [erase(KEYS.lease(taskId))];
-    const expiresAt = (await this.#store.now()) + TASK_LIMITS.duplicateMs;
-    if (digest) writes.push(put(KEYS.request(digest), taskId, expiresAt));
-    return writes;
   }
 
   #announce(taskId: string): void {

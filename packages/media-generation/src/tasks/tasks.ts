@@ -1,16 +1,21 @@
 import { randomUUID } from "node:crypto";
+import { setMaxListeners } from "node:events";
 import {
   type Hold,
   HoldfastError,
+  type JobWorker,
   mediaPort,
   type Registry,
   storePort,
 } from "@holdfast/registry-core";
+import type { StoreLease } from "@holdfast/registry-core/store-lease";
+import { outlastOutage, type Patience } from "@holdfast/registry-core/store-retry";
 import type { MediaKind } from "../task-types.js";
 import { deliver } from "./delivery.js";
 import { invalidRequest, logFailure } from "./failures.js";
 import { TASK_LIMITS } from "./limits.js";
-import { ended, type TaskRecord } from "./records.js";
+import { ended, isOpen, type TaskRecord } from "./records.js";
+import { keepTending, workOnRecovery } from "./recovery.js";
 import { BY_OPERATOR, type Job, RunningTask } from "./running-task.js";
 import { deleteFiles } from "./saving.js";
 import { sessionWakerPort } from "./session-port.js";
@@ -39,15 +44,23 @@ export class Tasks {
   readonly #registry: Registry;
   readonly #store: TaskStore;
   readonly #running = new Map<string, RunningTask>();
+  /** Each is held from before its task is stored until its session has been told. */
+  readonly #leases = new Map<string, StoreLease>();
   /** Work on the store that nobody else waits for. */
   readonly #chores = new Set<Promise<void>>();
+  readonly #stopping = new AbortController();
+  readonly #patience: Patience;
   #lastStamp = 0;
-  #cancelRecovery: (() => void) | undefined;
-  #stopped = false;
+  #recovery: JobWorker | undefined;
+  #tending: JobWorker | undefined;
 
   constructor(registry: Registry) {
     this.#registry = registry;
     this.#store = new TaskStore(registry);
+    const { signal } = this.#stopping;
+    // Every task that waits for the store listens to it.
+    setMaxListeners(0, signal);
+    this.#patience = { clock: registry.clock, forMs: TASK_LIMITS.outageMs, signal };
   }
 
   get available(): boolean {
@@ -58,25 +71,27 @@ export class Tasks {
   async admit(hold: Hold, task: NewTask): Promise<Admission> {
     const record = this.#newRecord(task);
     const { taskId } = record;
-    const running = new RunningTask(this.#registry, this.#store, record);
+    const running = new RunningTask(this.#registry, this.#store, this.#patience, record);
     let isAdmitted = false;
     try {
       this.#assertRoom();
       this.#running.set(taskId, running);
       if (task.session) await this.#registry.port(sessionWakerPort).open(task.session.key);
+      this.#leases.set(taskId, await this.#store.lease(taskId));
       const repeated = await this.#store.add(record, (id) => this.#repeatable(id));
       if (repeated) return { repeated };
       isAdmitted = true;
     } finally {
       if (!isAdmitted) {
         this.#running.delete(taskId);
+        await this.#releaseLease(taskId);
         running.discard();
         await hold.release();
       }
     }
 
     const finished = running.run(hold, task.job, task.filename);
-    const wrapUp = (): void => this.#chore(() => this.#deliverIfDue(taskId));
+    const wrapUp = (): void => this.#chore(() => this.#wrapUp(taskId));
     void running.recorded.then(() => this.#running.delete(taskId));
     finished.then(wrapUp, wrapUp);
     this.#chore(() => this.#store.prune());
@@ -103,7 +118,8 @@ export class Tasks {
   /** A task that has ended is left as it is. */
   async cancel(taskId: string): Promise<TaskRecord> {
     const here = this.#running.get(taskId);
-    if (here) await here.cancel(BY_OPERATOR);
+    // The read fails at once in an outage, which the task's end would wait out.
+    if (here) await Promise.all([here.cancel(BY_OPERATOR), this.#store.get(taskId)]);
     else if ((await this.get(taskId)).status === "running") await this.#store.requestCancel(taskId);
     return this.get(taskId);
   }
@@ -122,30 +138,28 @@ export class Tasks {
     await this.#store.remove(record);
   }
 
-  /** Ends what a crash cut off, and tells the sessions that are still waiting. */
+  /** Ends what a crash cut off, tells the sessions that still wait, and keeps doing both. */
   async recover(): Promise<void> {
-    if (!this.available || this.#stopped) return;
-    const open = (await this.#store.listOpen()).filter(({ taskId }) => !this.#running.has(taskId));
-    let runsElsewhere = false;
-    for (const record of open) {
-      if (record.status !== "running") await deliver(this.#registry, this.#store, record);
-      else if ((await this.#checked(record)).status === "running") runsElsewhere = true;
+    const { signal } = this.#stopping;
+    if (!this.available || signal.aborted) return;
+    const tend = (taskId: string): Promise<boolean> => this.#tend(taskId);
+    const open: string[] = [];
+    for (const { taskId } of await this.#store.listOpen()) {
+      if (!(await tend(taskId))) open.push(taskId);
     }
-    // The death of a host on another machine shows only when its lease expires.
-    if (!runsElsewhere || this.#stopped) return;
-    this.#cancelRecovery?.();
-    this.#cancelRecovery = this.#registry.clock.after(TASK_LIMITS.renewLeaseMs, () =>
-      this.#chore(() => this.recover()),
-    );
+    await this.#tending?.stop();
+    if (signal.aborted) return;
+    this.#tending = keepTending(this.#registry, open, tend);
+    this.#recovery ??= workOnRecovery(this.#registry, tend);
   }
 
-  /** Cancels what runs. Sessions hear of that when a host next starts. */
+  /** Cancels what runs. Sessions hear of that from another host, or when one next starts. */
   async stop(): Promise<void> {
-    this.#stopped = true;
-    this.#cancelRecovery?.();
+    this.#stopping.abort();
     const running = [...this.#running.values()];
     await Promise.all(running.map((task) => task.cancel("The host was shut down.")));
-    await Promise.all(this.#chores);
+    await Promise.all([...this.#chores, this.#recovery?.stop(), this.#tending?.stop()]);
+    await Promise.all([...this.#leases.keys()].map((taskId) => this.#releaseLease(taskId)));
   }
 
   #assertRoom(): void {
@@ -162,15 +176,44 @@ export class Tasks {
   /** The record as it truly stands: one that no living host runs is ended here. */
   async #checked(record: TaskRecord): Promise<TaskRecord> {
     const { taskId, status } = record;
-    if (status !== "running" || this.#running.has(taskId)) return record;
-    if (await this.#store.isLeaseHeld(taskId)) return record;
+    if (status !== "running" || (await this.#hasHost(taskId))) return record;
+    const after = await this.#interrupt(taskId);
+    if (after?.status === "interrupted") this.#chore(() => this.#wrapUp(taskId));
+    return after ?? record;
+  }
 
+  async #tend(taskId: string): Promise<boolean> {
+    const record = await this.#store.get(taskId);
+    if (!record || !isOpen(record)) return true;
+    if (await this.#hasHost(taskId)) return false;
+    await this.#interrupt(taskId);
+    await this.#deliverIfDue(taskId);
+    return true;
+  }
+
+  async #hasHost(taskId: string): Promise<boolean> {
+    return this.#leases.has(taskId) || this.#store.isLeaseHeld(taskId);
+  }
+
+  #interrupt(taskId: string): Promise<TaskRecord | undefined> {
     const ending = { status: "interrupted", error: "Its host stopped unexpectedly." } as const;
-    const after = await this.#store.change(taskId, (now) =>
+    return this.#store.change(taskId, (now) =>
       now.status === "running" ? ended(now, ending, this.#registry.clock.now()) : undefined,
     );
-    if (after?.status === "interrupted") this.#chore(() => this.#deliverIfDue(taskId));
-    return after ?? record;
+  }
+
+  async #wrapUp(taskId: string): Promise<void> {
+    try {
+      await outlastOutage(this.#patience, () => this.#deliverIfDue(taskId));
+    } finally {
+      await this.#releaseLease(taskId);
+    }
+  }
+
+  async #releaseLease(taskId: string): Promise<void> {
+    const lease = this.#leases.get(taskId);
+    this.#leases.delete(taskId);
+    await lease?.release();
   }
 
   async #getEnded(taskId: string): Promise<TaskRecord> {
@@ -192,7 +235,7 @@ export class Tasks {
   }
 
   #chore(work: () => Promise<void>): void {
-    if (this.#stopped) return;
+    if (this.#stopping.signal.aborted) return;
     const chore = work()
       .catch(logFailure(this.#registry, "Keeping the media tasks"))
       .finally(() => this.#chores.delete(chore));

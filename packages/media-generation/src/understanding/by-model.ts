@@ -1,7 +1,7 @@
 import { type Caller, type Hold, HoldfastError, type Registry } from "@holdfast/registry-core";
 import { nothing, runStep } from "../step.js";
 import type { ImageDescriptionResult, ImagesDescriptionRequest } from "../types/understanding.js";
-import { inPhase, labelOf } from "./phases.js";
+import { inPhase, LABEL, labelOf } from "./phases.js";
 import { type VisionModel, visionModelsPort } from "./ports.js";
 import { holdRuntime, toBackgroundOnAbort } from "./runtime-hold.js";
 
@@ -27,7 +27,7 @@ export async function describeByModel(
   origin: Origin,
 ): Promise<ImageDescriptionResult> {
   const { images, prompt = DEFAULT_PROMPT, signal, timeoutMs } = request;
-  const options = { label: labelOf(request), signal, timeoutMs };
+  const options = { label: labelOf(request), publicLabel: LABEL, signal, timeoutMs };
 
   let preparing: Promise<Ready> | undefined;
   const setup = registry.run(

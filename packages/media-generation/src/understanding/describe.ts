@@ -13,7 +13,7 @@ import type {
 import { describeByModel, type Origin } from "./by-model.js";
 import { readImageFile } from "./image-file.js";
 import { type DescribeByModel, MODEL_ACCESS } from "./model-access.js";
-import { inPhase, labelOf } from "./phases.js";
+import { inPhase, LABEL, labelOf } from "./phases.js";
 import { holdRuntime, toBackgroundOnAbort } from "./runtime-hold.js";
 
 const DEFAULT_TIMEOUT_MS = 30_000;
@@ -80,7 +80,7 @@ export function createUnderstanding(
 
     const answer = registry.run(
       () => find() ?? { generations: [], value: undefined },
-      { label: labelOf(request), signal, timeoutMs, caller },
+      { label: labelOf(request), publicLabel: LABEL, signal, timeoutMs, caller },
       ({ value: provider }, call) => byProvider(provider, request, call),
     );
     return inPhase("request", request, registry.secrets, answer);

@@ -2,7 +2,7 @@ import { HoldfastError, isHoldfastError, type Secrets } from "@holdfast/registry
 import { safeError } from "../failures.js";
 import type { ImagesDescriptionRequest } from "../types/understanding.js";
 
-const LABEL = "image description";
+export const LABEL = "image description";
 
 /** Words a step's failure for the caller: its own abort reason, the phase that ran out, or the fault. */
 export async function inPhase<T>(

@@ -1,7 +1,7 @@
 import type { Caller, Hold, Registry } from "@holdfast/registry-core";
 import { nothing } from "../step.js";
 import type { ImagesDescriptionRequest, PreparedModelRuntime } from "../types/understanding.js";
-import { labelOf } from "./phases.js";
+import { LABEL, labelOf } from "./phases.js";
 import { modelRuntimesPort } from "./ports.js";
 
 /**
@@ -16,7 +16,7 @@ export async function holdRuntime(
   const { provider, model: id, preparedModelRuntime: given } = request;
   const label = labelOf(request);
   const holdOf = (runtime: Pick<PreparedModelRuntime, "run">): Promise<Hold> =>
-    runtime.run({ label, caller }, (_plugins, call) => call.hold.extend(label));
+    runtime.run({ label, publicLabel: LABEL, caller }, (_plugins, call) => call.hold.extend(label));
   if (typeof given?.run === "function") return holdOf(given);
 
   const runtimes = given ? undefined : registry.findPort(modelRuntimesPort);
