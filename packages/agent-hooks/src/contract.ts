@@ -1,5 +1,12 @@
-import { type Contract, defineContract, type PluginScope, provide } from "@holdfast/registry-core";
-import { Approvals } from "./approvals/pending.js";
+import {
+  type Contract,
+  defineContract,
+  type PluginScope,
+  provide,
+  replicasPort,
+} from "@holdfast/registry-core";
+import { APPROVAL_REQUESTED, APPROVAL_RESOLVED, Approvals } from "./approvals/pending.js";
+import { SharedApprovals } from "./approvals/shared.js";
 import { listCommands } from "./commands/catalog.js";
 import { registerCommand } from "./commands/registration.js";
 import { runCommand } from "./commands/run.js";
@@ -10,7 +17,7 @@ import { runContextApi } from "./events/run-context.js";
 import { registerSubscription } from "./events/subscription.js";
 import { registerHook } from "./hooks/registration.js";
 import { runHook } from "./hooks/runner.js";
-import { operationsOf } from "./operations.js";
+import { type ClientView, operationsOf } from "./operations.js";
 import {
   agentHooks,
   type AgentHooksApi,
@@ -26,6 +33,7 @@ import { ToolPath } from "./tools/invoke.js";
 import { registerMiddleware } from "./tools/middleware.js";
 import { registerMetadata, registerTool } from "./tools/registration.js";
 import { TraceLog } from "./traces/log.js";
+import { sharedTraces } from "./traces/shared.js";
 
 const TOOLS_CONFIG = {
   type: "object",
@@ -68,8 +76,8 @@ export function agentHooksContract(
       return {
         api: (scope) => apiOf(env, bus, scope),
         service,
-        operations: operationsOf(registry, service),
-        events: [AGENT_EVENT, "plugin.approval.requested", "plugin.approval.resolved"],
+        operations: operationsOf(registry, service, clientViewOf(env, approvals)),
+        events: [AGENT_EVENT, APPROVAL_REQUESTED, APPROVAL_RESOLVED],
         ports: [provide(agentHooksPort, service)],
         stop() {
           bus.runs.stop();
@@ -78,6 +86,15 @@ export function agentHooksContract(
       };
     },
   });
+}
+
+function clientViewOf({ registry, traces }: Environment, approvals: Approvals): ClientView {
+  const replicas = registry.findPort(replicasPort);
+  if (!replicas) return { approvals, explain: (id) => traces.find(id) };
+  return {
+    approvals: new SharedApprovals(registry, replicas, approvals),
+    explain: sharedTraces(replicas, traces),
+  };
 }
 
 function apiOf(env: Environment, bus: EventBus, scope: PluginScope): AgentHooksApi {

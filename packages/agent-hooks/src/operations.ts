@@ -1,15 +1,18 @@
 import {
   hasScope,
   HoldfastError,
+  type MaybePromise,
   type Operation,
   type OperationContext,
   redactJson,
   type Registry,
 } from "@holdfast/registry-core";
 import { DECISIONS } from "./approvals/ask.js";
+import type { ApprovalDesk } from "./approvals/shared.js";
 import type { ApprovalDecision } from "./approvals/types.js";
 import type { AgentHooks } from "./service.js";
 import type { ToolInfo, ToolScope } from "./tools/call-types.js";
+import type { Trace } from "./traces/types.js";
 
 interface InvokeParams {
   name: string;
@@ -22,7 +25,17 @@ interface InvokeParams {
 
 const NAME = { type: "string", minLength: 1, maxLength: 512 };
 
-export function operationsOf(registry: Registry, service: AgentHooks): Operation[] {
+/** What clients see of approvals and traces, which with replicas is more than this host's own. */
+export interface ClientView {
+  readonly approvals: ApprovalDesk;
+  readonly explain: (id?: string) => MaybePromise<Trace[]>;
+}
+
+export function operationsOf(
+  registry: Registry,
+  service: AgentHooks,
+  { approvals, explain }: ClientView,
+): Operation[] {
   return [
     {
       name: "tools.invoke",
@@ -80,8 +93,8 @@ export function operationsOf(registry: Registry, service: AgentHooks): Operation
       description: "Shows what each policy and hook did in one call or run, or in the latest ones.",
       scope: "operator.read",
       params: paramsOf({ id: NAME }),
-      handler({ id }: { id?: string }) {
-        const traces = service.explain(id);
+      async handler({ id }: { id?: string }) {
+        const traces = await explain(id);
         if (id === undefined || traces.length > 0) return { traces };
         throw new HoldfastError("INVALID_REQUEST", `There is no trace "${id}".`, {
           field: "id",
@@ -94,15 +107,15 @@ export function operationsOf(registry: Registry, service: AgentHooks): Operation
       description: "Lists the tool calls that are waiting for approval.",
       scope: "operator.approvals",
       params: paramsOf({}),
-      handler: () => service.listApprovals(),
+      handler: () => approvals.list(),
     },
     {
       name: "plugin.approval.resolve",
       description: "Allows or denies a tool call that is waiting for approval.",
       scope: "operator.approvals",
       params: paramsOf({ id: NAME, decision: { enum: DECISIONS } }, ["id", "decision"]),
-      handler({ id, decision }: { id: string; decision: ApprovalDecision }) {
-        service.resolveApproval(id, decision);
+      async handler({ id, decision }: { id: string; decision: ApprovalDecision }) {
+        await approvals.resolve(id, decision);
         return { ok: true };
       },
     },

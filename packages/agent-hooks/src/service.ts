@@ -36,6 +36,7 @@ export interface AgentHooks {
     options?: RunOptions,
   ) => Promise<CommandOutcome | undefined>;
   readonly listCommands: () => CommandInfo[];
+  /** Like `resolveApproval` and `explain`, it knows nothing of other replicas. */
   readonly listApprovals: () => PendingApproval[];
   /** Throws `APPROVAL_NOT_FOUND` unless the approval is still waiting. */
   readonly resolveApproval: (id: string, decision: ApprovalDecision) => void;

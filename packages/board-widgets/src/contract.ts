@@ -6,6 +6,7 @@ import {
   gatewayPort,
   hasScope,
   type PluginScope,
+  type Registry,
   storePort,
   type Viewer,
 } from "@holdfast/registry-core";
@@ -35,8 +36,17 @@ export function boardWidgetsContract(): Contract<BoardWidgetsApi, undefined> {
         gateway: registry.port(gatewayPort),
         sessions: registry.port(sessionCompanionPort),
         bootId: randomUUID(),
+        pluginsChangedAt: followChanges(registry),
       }),
   });
+}
+
+function followChanges(registry: Registry): () => number {
+  let changedAt = registry.clock.now();
+  registry.onChange(() => {
+    changedAt = registry.clock.now();
+  });
+  return () => changedAt;
 }
 
 function setUp(env: Environment): ContractInstance<BoardWidgetsApi, undefined> {

@@ -9,4 +9,6 @@ export interface Environment {
   readonly sessions: SessionCompanion;
   /** New with every start of the host. */
   readonly bootId: string;
+  /** When this host started, or later loaded or unloaded a plugin. */
+  readonly pluginsChangedAt: () => number;
 }

@@ -1,3 +1,4 @@
+import { replicasPort } from "@holdfast/registry-core";
 import { readBoard } from "./boards/records.js";
 import type { Environment } from "./environment.js";
 import { invalidRequest, voidTicket } from "./errors.js";
@@ -12,6 +13,7 @@ type Claims = {
   /** Stands for the widget's name and revision, and is not used again after a removal. */
   instanceId: string;
   plugins: string;
+  issuedAt: number;
   surfaceUrl: string | null;
 };
 
@@ -35,7 +37,14 @@ export function issueTicket(
   { instanceId }: Widget,
   surfaceUrl: string | null = null,
 ): string {
-  const claims: Claims = { sessionKey, instanceId, plugins: pluginsMark(env), surfaceUrl };
+  const issuedAt = env.registry.clock.now();
+  const claims: Claims = {
+    sessionKey,
+    instanceId,
+    plugins: pluginsMark(env),
+    issuedAt,
+    surfaceUrl,
+  };
   return env.gateway.sign(PURPOSE, claims, LIMITS.ticketMs);
 }
 
@@ -49,7 +58,7 @@ export async function checkTicket(env: Environment, ticket: string): Promise<Pas
 
   const kind = (): KindEntry => {
     const entry = findKind(env.registry, widget.pluginKind);
-    if (!entry || claims.plugins !== pluginsMark(env)) throw voidTicket();
+    if (!entry || !hasSamePlugins(env, claims)) throw voidTicket();
     return entry;
   };
   kind();
@@ -64,6 +73,13 @@ export function requireGrant(widget: Widget, capability: string): void {
   if (isGranted(widget, capability)) return;
   const problem = `Widget "${widget.name}" has not been granted "${capability}".`;
   throw invalidRequest(problem, "Add it to what the widget declares.", "NOT_GRANTED");
+}
+
+function hasSamePlugins(env: Environment, { plugins, issuedAt }: Claims): boolean {
+  const isOwn = plugins.startsWith(env.bootId);
+  if (isOwn || !env.registry.findPort(replicasPort)) return plugins === pluginsMark(env);
+  // Another replica counts its revisions apart, so only the time can be compared.
+  return issuedAt > env.pluginsChangedAt();
 }
 
 function pluginsMark({ bootId, registry }: Environment): string {

@@ -15,7 +15,7 @@ import {
 } from "@holdfast/registry-core";
 import { Sites } from "./access/sites.js";
 import type { Signer } from "./access/signer.js";
-import { Surfaces } from "./access/surfaces.js";
+import { type SurfacePass, Surfaces } from "./access/surfaces.js";
 import { Tokens } from "./access/tokens.js";
 import type { Dispatcher } from "./calls/dispatcher.js";
 import { invalidRequest, shuttingDown, stillStarting } from "./errors.js";
@@ -25,7 +25,7 @@ import { serveEndpoint } from "./http/endpoints.js";
 import { serveHostRoute } from "./http/host-routes.js";
 import { closeServer, hostToBind, listenOn } from "./http/listen.js";
 import { mountOn } from "./http/mount.js";
-import { failRequest, refuseRequest, refuseUpgrade } from "./http/replies.js";
+import { failRequest, guardSocket, refuseRequest, refuseUpgrade } from "./http/replies.js";
 import type { GatewayLimits } from "./limits.js";
 import { canonicalPath, isAtOrBelow, type Paths, SURFACE_PATH } from "./paths.js";
 import { serveRoutes } from "./routes/chain.js";
@@ -167,6 +167,8 @@ export class GatewayServer {
     if (path === this.#paths.socket && req.headers.upgrade?.toLowerCase() === "websocket") {
       return void this.#sockets.accept(req, socket, head);
     }
+    // Another replica may have to be asked before the visit begins.
+    if (isAtOrBelow(path, SURFACE_PATH)) guardSocket(socket);
     this.#visitRoutes(path, new UpgradeVisit(this.#serving, req, socket, head), pass);
   }
 
@@ -190,11 +192,30 @@ export class GatewayServer {
 
   #visitRoutes(path: string, visit: Visit, pass: () => void): void {
     if (!isAtOrBelow(path, SURFACE_PATH)) return serveRoutes(this.#serving, path, visit, pass);
+    let redeemed: SurfacePass | Promise<SurfacePass>;
     try {
-      visit.surfacePass = this.#serving.surfaces.redeem(visit.req);
+      redeemed = this.#serving.surfaces.redeem(visit.req);
     } catch (error) {
       return visit.fail(error);
     }
+    if (redeemed instanceof Promise) void this.#visitOnceVouchedFor(visit, redeemed);
+    else this.#visitSurface(visit, redeemed);
+  }
+
+  async #visitOnceVouchedFor(visit: Visit, vouched: Promise<SurfacePass>): Promise<void> {
+    const { socket } = visit.req;
+    try {
+      const surfacePass = await vouched;
+      // Nothing followed the connection meanwhile, so its close would be waited for in vain.
+      if (socket.destroyed || socket.readableEnded) socket.destroy();
+      else this.#visitSurface(visit, surfacePass);
+    } catch (error) {
+      visit.fail(error);
+    }
+  }
+
+  #visitSurface(visit: Visit, surfacePass: SurfacePass): void {
+    visit.surfacePass = surfacePass;
     // It leads to plugins' routes only, never to the host's paths or the embedding server.
     const inner = canonicalPath(visit.req.url ?? "");
     const refuse = (): void => visit.fail(this.#unclaimed());

@@ -154,16 +154,6 @@ describe("storeReplicas", () => {
     expect(await a.others()).toEqual([]);
   });
 
-  it("lets an observer ask without being listed", async () => {
-    const a = await joinAt(newFile());
-    a.answer("ping", () => "pong");
-    const observer = storeReplicas({ store: a.store, observer: true });
-    onTestFinished(() => observer.close());
-    await observer.start();
-    expect(await observer.ask("ping", null)).toEqual([{ from: a.id, ok: true, value: "pong" }]);
-    expect(await a.others()).toEqual([]);
-  });
-
   it("gives a replica whose lease ran out a moment to come back", async () => {
     const a = await joinAt(newFile());
     const key = "replicas/members/far";

@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import {
+  type Broadcast,
   copyJson,
   type Deferred,
   deferred,
@@ -51,6 +52,8 @@ interface Waiting {
 
 const MAX_PENDING = 1000;
 const SCOPE = "operator.approvals";
+export const APPROVAL_REQUESTED = "plugin.approval.requested";
+export const APPROVAL_RESOLVED = "plugin.approval.resolved";
 
 /** The approvals that are waiting for an operator. */
 export class Approvals {
@@ -94,7 +97,7 @@ export class Approvals {
     const wait = this.#wait(waiting, question).finally(() => this.#waits.delete(wait));
     this.#waits.add(wait);
     this.#registry.broadcast({
-      event: "plugin.approval.requested",
+      event: APPROVAL_REQUESTED,
       payload: copyJson(approval),
       scope: SCOPE,
     });
@@ -104,26 +107,14 @@ export class Approvals {
     return [...this.#waiting.values()].map(({ approval }) => copyJson(approval));
   }
 
+  has(id: string): boolean {
+    return this.#waiting.has(canonicalId(id));
+  }
+
   resolve(id: string, decision: ApprovalDecision): void {
-    const waiting = this.#waiting.get(id.trim().toLowerCase());
-    if (!waiting) {
-      throw new HoldfastError("APPROVAL_NOT_FOUND", `No approval "${id}" is waiting.`, {
-        field: "id",
-        remedy: "It may have expired or been resolved; list the pending ones.",
-      });
-    }
-    const { allowedDecisions } = waiting.approval.request;
-    if (!allowedDecisions.includes(decision)) {
-      throw new HoldfastError(
-        "INVALID_REQUEST",
-        `This approval cannot be answered "${decision}".`,
-        {
-          field: "decision",
-          remedy: `Answer ${allowedDecisions.join(" or ")}.`,
-          details: { allowedDecisions: [...allowedDecisions] },
-        },
-      );
-    }
+    const waiting = this.#waiting.get(canonicalId(id));
+    if (!waiting) throw notFound(id);
+    assertMayAnswer(waiting.approval, decision);
     this.#settle(waiting, decision);
   }
 
@@ -133,7 +124,7 @@ export class Approvals {
   }
 
   async #wait(waiting: Waiting, question: Question): Promise<void> {
-    const { id, request } = waiting.approval;
+    const { id } = waiting.approval;
     const { signal, timeoutMs } = question;
     const registry = this.#registry;
     try {
@@ -146,8 +137,7 @@ export class Approvals {
       this.#settle(waiting, isHoldfastError(error, "TIMEOUT") ? "timeout" : "cancelled");
     }
     const decision = await waiting.answer.promise;
-    const payload = { id, decision, ts: registry.clock.now(), request };
-    registry.broadcast({ event: "plugin.approval.resolved", payload, scope: SCOPE });
+    registry.broadcast(resolvedEvent(waiting.approval, decision, registry.clock.now()));
     question.onResolved(decision);
   }
 
@@ -156,4 +146,33 @@ export class Approvals {
     this.#waiting.delete(approval.id);
     answer.resolve(resolution);
   }
+}
+
+export function canonicalId(id: string): string {
+  return id.trim().toLowerCase();
+}
+
+export function resolvedEvent(
+  { id, request }: PendingApproval,
+  decision: ApprovalResolution,
+  ts: number,
+): Broadcast {
+  return { event: APPROVAL_RESOLVED, payload: { id, decision, ts, request }, scope: SCOPE };
+}
+
+export function notFound(id: string): HoldfastError {
+  return new HoldfastError("APPROVAL_NOT_FOUND", `No approval "${id}" is waiting.`, {
+    field: "id",
+    remedy: "It may have expired or been resolved; list the pending ones.",
+  });
+}
+
+export function assertMayAnswer({ request }: PendingApproval, decision: ApprovalDecision): void {
+  const { allowedDecisions } = request;
+  if (allowedDecisions.includes(decision)) return;
+  throw new HoldfastError("INVALID_REQUEST", `This approval cannot be answered "${decision}".`, {
+    field: "decision",
+    remedy: `Answer ${allowedDecisions.join(" or ")}.`,
+    details: { allowedDecisions: [...allowedDecisions] },
+  });
 }

@@ -53,5 +53,7 @@ function buildPlan(registry: Registry, key: string): ToolPlan {
   const middleware = matching("middleware", registry.view(middlewareSlot));
   const after = matching("hook", registry.view(HOOK_SLOTS.after_tool_call));
   const generations = generationsOf([...sources, ...policies, ...before, ...middleware, ...after]);
-  return { generations, sources, policies, before, middleware, after, unmatched };
+  // A model may invent a tool's name.
+  const publicLabel = sources[0]?.value.keys ? `tool ${key}` : "tool";
+  return { generations, publicLabel, sources, policies, before, middleware, after, unmatched };
 }

@@ -4,7 +4,7 @@ import { Recorder } from "./recorder.js";
 import type { StepOutcome, Trace } from "./types.js";
 
 const KEPT = 1000;
-const LATEST = 20;
+export const LATEST = 20;
 const FAILURES: readonly StepOutcome[] = ["failed", "timed-out"];
 
 type Origin = Pick<Trace, "runId" | "sessionKey">;

@@ -53,7 +53,7 @@ async function pageFor(
   const address = readFramePath(req.url ?? "");
   if (!address) return refusal(404, "This is not the address of a widget.");
   try {
-    return await widgetPage(env, address, () => listener.originFor(req.headers.host));
+    return await widgetPage(env, address, () => listener.originFor(req));
   } catch (error) {
     const isVoid = valueAt(error, "details.code") === "TICKET_VOID";
     return refusal(isVoid ? 401 : 500, messageOf(error));

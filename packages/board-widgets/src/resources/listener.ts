@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import type { Server } from "node:http";
+import type { IncomingMessage, Server } from "node:http";
 import type { AddressInfo } from "node:net";
 import {
   type Generation,
@@ -14,6 +14,8 @@ import type { Environment } from "../environment.js";
 import { publicKinds, serveResource } from "./serve.js";
 
 const FIELD = "board.sandboxPort";
+/** Pages over HTTPS may load from these without it. */
+const LOOPBACK = /^((.+\.)?localhost|127(\.\d+){3}|\[::1\])$/;
 
 interface Open {
   readonly server: Server;
@@ -42,14 +44,20 @@ export class SandboxListener {
     });
   }
 
-  /** Where a browser that reaches the gateway as `host` finds this listener. */
-  async originFor(host: string | undefined): Promise<string> {
+  /** Where a browser that sent this request to the gateway finds this listener. */
+  async originFor({ headers }: IncomingMessage): Promise<string> {
     // A port that was taken is tried again, so that a retry in the browser can succeed.
     await this.#update();
     if (!this.#open) throw this.#failure ?? new Error("The sandbox listener is not open.");
     const { sandboxOrigin } = boardConfigOf(this.#registry.config);
+    if (sandboxOrigin) return new URL(sandboxOrigin).origin;
+    const { hostname } = new URL(`http://${headers.host}`);
+    // The browser would block the files without a word.
+    if (headers["x-forwarded-proto"] === "https" && !LOOPBACK.test(hostname)) {
+      throw new Error("Behind an HTTPS proxy, this kind of widget needs board.sandboxOrigin.");
+    }
     const { port } = this.#open.server.address() as AddressInfo;
-    return new URL(sandboxOrigin ?? `http://${new URL(`http://${host}`).hostname}:${port}`).origin;
+    return new URL(`http://${hostname}:${port}`).origin;
   }
 
   /** Call it once the registry is closing. */

@@ -37,11 +37,30 @@ export class Sites {
   }
 
   /** Only browsers send an origin, and they let any page open a WebSocket to any server. */
-  checkOrigin({ headers: { origin, host } }: IncomingMessage): void {
+  checkOrigin(req: IncomingMessage): void {
+    const { origin, host } = req.headers;
     if (origin === undefined || this.#origins.has(origin)) return;
     const page = URL.parse(origin);
-    if (page?.host && page.host === URL.parse(`${page.protocol}//${host}`)?.host) return;
+    const isAt = (ours: string | undefined): boolean =>
+      page?.host === URL.parse(`${page?.protocol}//${ours}`)?.host;
+    if (page?.host && (isAt(host) || isAt(this.#publicHost(req)))) return;
     throw refusal("Origin", "ORIGIN_NOT_ALLOWED", "allowedOrigins");
+  }
+
+  /** The gateway's origin as a client reaches it, which may be through a proxy. */
+  originOf(req: IncomingMessage): string {
+    const host = this.#publicHost(req);
+    const isSecure =
+      "encrypted" in req.socket ||
+      forwarded(req, "proto") === "https" ||
+      req.headers.origin === `https://${host}`;
+    return new URL(`${isSecure ? "https" : "http"}://${host}`).origin;
+  }
+
+  /** A proxy may send its own `Host`. The one that it was asked for counts if it is allowed. */
+  #publicHost(req: IncomingMessage): string | undefined {
+    const asked = forwarded(req, "host");
+    return asked && this.#hosts.has(hostnameOf(asked) ?? "") ? asked : req.headers.host;
   }
 }
 
@@ -49,6 +68,12 @@ export class Sites {
 export function urlHost(address: string): string {
   // The first `isIPv6` compiles a large pattern, and every IPv6 address has two colons.
   return /:.*:/.test(address) && isIPv6(address) ? `[${address}]` : address;
+}
+
+/** Each proxy of a chain adds its own value, and the first is the client's. */
+function forwarded({ headers }: IncomingMessage, what: "host" | "proto"): string | undefined {
+  const [first] = String(headers[`x-forwarded-${what}`] ?? "").split(",", 1);
+  return first?.trim().toLowerCase();
 }
 
 function hostnameOf(authority: string): string | undefined {

@@ -23,6 +23,7 @@ import { Operations } from "./operations.js";
 export interface Origin extends GatewayCallOptions {
   readonly scopes: readonly Scope[];
   readonly client: GatewayClient | null;
+  readonly headers?: CallOptions["headers"];
 }
 
 export interface IncomingCall {
@@ -82,8 +83,8 @@ export class Dispatcher {
     const params = incoming.params ?? {};
     if (!isPlainObject(params)) throw invalidRequest("params must be an object.");
 
-    const { signal, caller } = origin;
-    const options = { label: method, signal, caller, timeoutMs: this.#setting.timeoutMs };
+    const { signal, caller, headers } = origin;
+    const options = { label: method, signal, caller, headers, timeoutMs: this.#setting.timeoutMs };
     const operation = this.operations.get(method);
     if (operation) return this.#runOperation(operation, params, origin, options, reply);
     return this.#runMethod({ id, method, params }, origin, options, reply);

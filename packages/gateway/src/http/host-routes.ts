@@ -23,7 +23,7 @@ export async function serveHostRoute(
     const label = `${req.method} ${route.path}`;
     await registry.run(
       () => NO_PLUGIN,
-      { label },
+      { label, headers: req.headers },
       () => route.handler(req, res, viewer),
     );
   } catch (error) {

@@ -45,7 +45,7 @@ export async function serveRpc(
 
   const params = parseParams(await readBody(req, limits.maxPayload), limits.maxDepth);
   const client = { ownerId, connect: { role: "operator", scopes } } as const;
-  const origin: Origin = { scopes, ownerId, client, signal: caller.signal };
+  const origin: Origin = { scopes, ownerId, client, signal: caller.signal, headers: req.headers };
   const incoming = { id: randomUUID(), method: unescape(encodedMethod), params };
   dispatcher.dispatch(incoming, origin, (answer) => {
     if (!res.headersSent) sendAnswer(res, answer);

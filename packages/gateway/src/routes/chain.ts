@@ -32,7 +32,8 @@ export function serveRoutes(serving: Serving, path: string, visit: Visit, pass: 
   const run = async (): Promise<boolean> => {
     serving.sites.checkHost(visit.req);
     visit.open();
-    const options = { label, signal: visit.signal, timeoutMs: limits.callTimeoutMs };
+    const { headers } = visit.req;
+    const options = { label, headers, signal: visit.signal, timeoutMs: limits.callTimeoutMs };
     return registry.run(select, options, ({ entries }) => offer(serving, entries, visit, label));
   };
 

@@ -1,15 +1,16 @@
 import type { IncomingMessage } from "node:http";
 import type { Duplex } from "node:stream";
-import type { Broadcast } from "@holdfast/registry-core";
+import { type Broadcast, type Json, replicasPort } from "@holdfast/registry-core";
 import type { WebSocketServer } from "ws";
-import { originOf } from "../access/surfaces.js";
 import { shuttingDown } from "../errors.js";
 import { guardSocket, refuseUpgrade } from "../http/replies.js";
 import type { Serving } from "../serving.js";
 import { Connection } from "./connection.js";
 import { eventFrame } from "./frames.js";
 
-/** Accepts WebSocket clients, and relays the registry's broadcasts to them. */
+const BROADCASTS = "gateway.broadcasts";
+
+/** Accepts WebSocket clients, and relays to them the broadcasts of this and every other replica. */
 export class SocketServer {
   readonly #serving: Serving;
   readonly #connections = new Set<Connection>();
@@ -17,7 +18,14 @@ export class SocketServer {
 
   constructor(serving: Serving) {
     this.#serving = serving;
-    serving.registry.onBroadcast((broadcast) => this.#relay(broadcast));
+    const { registry } = serving;
+    const replicas = registry.findPort(replicasPort);
+    registry.onBroadcast((broadcast) => {
+      if (!broadcast.local) replicas?.publish(BROADCASTS, broadcast as unknown as Json);
+      this.#relay(broadcast);
+    });
+    // Straight to the clients: the registry's listeners have heard it where it happened.
+    replicas?.subscribe(BROADCASTS, (broadcast) => this.#relay(broadcast as unknown as Broadcast));
   }
 
   /** It never rejects. */
@@ -30,7 +38,10 @@ export class SocketServer {
       const upgrader = await (this.#upgrader ??= createUpgrader(serving.limits.maxPayload));
       if (serving.phase === "stopped") throw shuttingDown();
 
-      const peer = { address: req.socket.remoteAddress, gatewayOrigin: originOf(req) };
+      const peer = {
+        address: req.socket.remoteAddress,
+        gatewayOrigin: serving.sites.originOf(req),
+      };
       upgrader.handleUpgrade(req, socket, head, (ws) => {
         const connection = new Connection(serving, ws, socket, peer);
         serving.exchanges.add(connection, socket);

@@ -26,8 +26,6 @@ export interface StoreReplicasOptions {
   clock?: Clock | undefined;
   /** Hears of lost messages, and of a listener that throws. */
   log?: Log | undefined;
-  /** For a command that is no host: it can list and ask the others, and is unknown to them. */
-  observer?: boolean | undefined;
 }
 
 export interface StoreReplicas extends Replicas, AsyncDisposable {
@@ -112,7 +110,6 @@ export function storeReplicas(options: StoreReplicasOptions): StoreReplicas {
   async function start(): Promise<void> {
     watches = [store.watch(MAIL, (keys) => inbox.notice(keys)), store.watch(MEMBERS, look)];
     keepLooking();
-    if (options.observer) return void (await members.read());
     await members.join();
     await questions.ask(await members.read(), GREETING, null, GREETING_TIMEOUT_MS);
   }
