@@ -30,6 +30,7 @@ import { canServe, type HostOptions } from "./options.js";
 import { refuseWhatSandboxesReach, writablePluginVeto } from "./sandbox-reach.js";
 import { withoutKeys } from "./secret-key.js";
 import { refuseBadStoreUrl, STORE_SCHEMA } from "./store-config.js";
+import { TELEMETRY_SCHEMA } from "./telemetry.js";
 
 export interface HostContracts {
   gateway: ReturnType<typeof gatewayContract>;
@@ -128,7 +129,11 @@ export function hostContracts(
 export async function readValidConfig(options: HostOptions): Promise<CheckedConfig> {
   const { configFile } = options;
   const config = configFile ? await readConfigFile(configFile) : (options.config ?? {});
-  const schemas = { ...configSchemasOf(hostContracts(options).all), store: STORE_SCHEMA };
+  const schemas = {
+    ...configSchemasOf(hostContracts(options).all),
+    store: STORE_SCHEMA,
+    telemetry: TELEMETRY_SCHEMA,
+  };
   const source = configFile ?? "The config";
   const checked = await checkConfig(config, schemas, source, options.variables ?? {});
   refuseBadStoreUrl(checked.config, source);

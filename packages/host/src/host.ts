@@ -36,6 +36,7 @@ import { needsSharedToken } from "./replica-credentials.js";
 import { keyInVariable } from "./secret-key.js";
 import { dataLeftInSqlite, openHostStore } from "./store.js";
 import { concealStoreUrl, storeConfigOf } from "./store-config.js";
+import { startTelemetry } from "./telemetry.js";
 import { KEY_VARIABLE } from "./variables.js";
 
 export const DEFAULT_PORT = 18789;
@@ -151,6 +152,7 @@ export async function createHost(options: HostOptions): Promise<Host> {
   logTo = (level, message) => registry.logger[level](message);
   concealStoreUrl(config, registry.secrets);
   if (secretKey) for (const it of [secretKey, secretKey.toUpperCase()]) registry.secrets.add(it);
+  const flushTelemetry = await startTelemetry(options, config, registry);
 
   const gateway = registry.get(contracts.gateway);
   const plugins = registry.get(contracts.plugins);
@@ -189,6 +191,7 @@ export async function createHost(options: HostOptions): Promise<Host> {
       await membership?.replicas.close();
       // The store goes last, since disposers write to it.
       await opened.close();
+      await flushTelemetry?.();
     }
   }
 

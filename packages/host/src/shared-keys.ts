@@ -1,8 +1,9 @@
 import { type HostConfig, isPlainObject, type JsonSchema, valueAt } from "@holdfast/registry-core";
-import { POSTGRES_URL } from "./store-config.js";
+
+export const POSTGRES_URL = /^\s*postgres(ql)?:\/\//i;
 
 /** The host came to read these after it had left all other keys to plugins, which may use them. */
-const SHARED_KEYS = ["files", "instances", "previews", "store"];
+const SHARED_KEYS = ["files", "instances", "previews", "store", "telemetry"];
 
 /** Takes out of `config`, and gives, each such key whose value has nothing of the host's form. */
 export function takePluginsKeys(

@@ -1,0 +1,1 @@
+export { instrument, type Telemetry, type TelemetryOptions } from "./instrument.js";
