@@ -1,11 +1,15 @@
+import { existsSync } from "node:fs";
 import { parseArgs } from "node:util";
-import { type Host, listPlugins } from "@holdfast/host";
+import { dataPaths, type Host, type HostOptions, listPlugins } from "@holdfast/host";
 import { HoldfastError, messageOf } from "@holdfast/registry-core";
 import type { Command } from "commander";
 import { createLog } from "./log.js";
+import { offlineSettingsOf } from "./offline-settings.js";
 import { keepStdoutForJson, loadEach, withPrivateHost } from "./private-host.js";
 import { addBuiltInCommands, emptyProgram } from "./program.js";
 import { type CommonOptions, HOST_OPTIONS, settingsOf } from "./settings.js";
+
+const AUTHORS_COMMANDS = new Set(["check", "init", "migrate"]);
 
 interface Owners {
   pluginIds: string[];
@@ -18,7 +22,7 @@ export async function describePluginCommands(
   options: CommonOptions,
 ): Promise<void> {
   try {
-    for (const { enabled, manifest } of await listPlugins(settingsOf(options))) {
+    for (const { enabled, manifest } of await listPlugins(await offlineSettingsOf(options))) {
       for (const { name, description } of (enabled && manifest?.cliCommands) || []) {
         if (program.commands.some((command) => command.name() === name)) continue;
         program.command(name).description(description).helpGroup("Plugin commands:");
@@ -31,7 +35,7 @@ export async function describePluginCommands(
 
 /** Whether one of the operator's plugins has this command. Without any, no plugin code runs. */
 export async function isPluginsCommand(name: string, options: CommonOptions): Promise<boolean> {
-  const settings = { ...settingsOf(options), log: () => {} };
+  const settings = { ...(await settingsToAskFor(name, options)), log: () => {} };
   const own = (await listPlugins(settings)).filter((it) => it.enabled && it.origin !== "bundled");
   if (own.length === 0) return false;
   const declared = own.flatMap(({ manifest }) => manifest?.cliCommands ?? []);
@@ -55,6 +59,15 @@ export async function isPluginsCommand(name: string, options: CommonOptions): Pr
   } finally {
     globalThis.console = usualConsole;
   }
+}
+
+async function settingsToAskFor(name: string, options: CommonOptions): Promise<HostOptions> {
+  if (AUTHORS_COMMANDS.has(name)) return offlineSettingsOf(options);
+  if (name !== "store") return settingsOf(options);
+  // A store made here would let the export of a mistyped --data succeed, with nothing in it.
+  const settings = await offlineSettingsOf(options);
+  const hasNone = !existsSync(dataPaths(settings.dataDir).store);
+  return { ...settings, storeInMemory: settings.storeInMemory || hasNone };
 }
 
 /** Runs the command that `words` begin with, or gives `false` if no plugin has it. */

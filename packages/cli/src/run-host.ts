@@ -16,6 +16,7 @@ const STOP_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"];
 export interface RunOptions extends CommonOptions {
   port?: number | undefined;
   watch?: boolean | undefined;
+  shutdownDelayMs?: number | undefined;
 }
 
 export interface Address {
@@ -34,6 +35,7 @@ export async function runHost(
     ...settings,
     log: createLog({ json: options.json }),
     reservedCommands: reservedPaths(),
+    shutdownDelayMs: options.shutdownDelayMs,
     version,
   });
 

@@ -10,7 +10,8 @@ export function addSecretsCommands(program: Command): Command {
     .summary("encrypt every stored secret under a new key")
     .description(
       "Encrypt every stored secret under a new key. If the key comes from HOLDFAST_SECRET_KEY, " +
-        "stop the host and give the new one in HOLDFAST_NEW_SECRET_KEY.",
+        "stop the host and give the new one in HOLDFAST_NEW_SECRET_KEY. " +
+        "Replicas on PostgreSQL can run on, if they were started with both.",
     )
     .option("--forget-unreadable", "erase the secrets that cannot be read, as when the key is lost")
     .action(async (_, command: Command) => {

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import type { PluginManager } from "@holdfast/loader";
+import { onEveryReplica, type PluginManager } from "@holdfast/loader";
 import {
   type Contract,
   defineContract,
@@ -68,7 +68,11 @@ export function configReloadContract(
             description: "Reads the config file again and reloads the plugins whose entry changed.",
             scope: "operator.admin",
             params: { type: "object", additionalProperties: false },
-            handler: reload,
+            handler: onEveryReplica(registry, {
+              topic: "config.reload",
+              here: reload,
+              summary: (result) => ({ ...result }),
+            }),
           },
         ],
       };

@@ -126,7 +126,7 @@ export async function createHost(options: HostOptions): Promise<Host> {
   // Through the registry, which hides secrets, once there is one.
   let logTo = log;
   const storeLog: Log = (level, message) => logTo?.(level, message);
-  const opened = await openHostStore({ ...options, log: storeLog }, config);
+  const opened = await openHostStore({ ...options, log: storeLog, runsJobs: isReplica }, config);
   const readiness = new Readiness(opened.store);
   const { ports, vault } = hostPorts(options, opened, () => registry);
   const membership = isReplica
@@ -183,7 +183,7 @@ export async function createHost(options: HostOptions): Promise<Host> {
   async function shutDown(cleanup?: CleanupOptions): Promise<CleanupReport> {
     readiness.startDraining();
     // A load balancer sends requests until it has seen that, and they are still served.
-    const delayMs = hasBeenReady && settings.shutdownDelayMs;
+    const delayMs = hasBeenReady && (options.shutdownDelayMs ?? settings.shutdownDelayMs);
     if (delayMs) await new Promise<void>((over) => void registry.clock.after(delayMs, over));
     try {
       return await registry.close(cleanup);

@@ -9,5 +9,6 @@ export type { HostOptions } from "./options.js";
 export { listPlugins } from "./list-plugins.js";
 export { type KeyRotation, type RotateKeyOptions, rotateSecretKey } from "./rotate-key.js";
 export { type HostStore, type HostStoreOptions, openHostStore } from "./store.js";
-export { type StoreConfig, storeConfigOf } from "./store-config.js";
+export { readStoreKey, type StoreConfig, storeConfigOf } from "./store-config.js";
+export { type StoreCheckup, checkUpOnStore } from "./store-checkup.js";
 export { expandVariables, type Variables } from "./variables.js";

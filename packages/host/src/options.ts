@@ -22,6 +22,8 @@ export interface HostOptions extends Pick<
   bundledPaths?: readonly string[] | undefined;
   /** Takes the place of `gateway.auth.token`. */
   token?: string | undefined;
+  /** Takes the place of `gateway.shutdownDelayMs`. */
+  shutdownDelayMs?: number | undefined;
   /** Contracts besides the host's own. */
   contracts?: readonly Contract[] | undefined;
   /** The paths of the command line's own commands, which plugins may not take. */

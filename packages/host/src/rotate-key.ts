@@ -10,9 +10,10 @@ import {
 } from "@holdfast/instance-services";
 import { HoldfastError, type Store, systemClock } from "@holdfast/registry-core";
 import { tryLease } from "@holdfast/registry-core/store-lease";
-import { openSqliteStore } from "@holdfast/store";
+import { storeReplicas } from "@holdfast/store";
 import { type DataPaths, dataPaths } from "./data-dir.js";
 import type { HostOptions } from "./options.js";
+import { assertReplicasHaveKey } from "./replica-credentials.js";
 import {
   createKeyFile,
   flushDirectoryOf,
@@ -20,11 +21,16 @@ import {
   keySourceOf,
   readKeyFile,
 } from "./secret-key.js";
+import { openHostStore } from "./store.js";
+import { readStoreKey, storeConfigOf } from "./store-config.js";
 import { KEY_VARIABLE, NEW_KEY_VARIABLE } from "./variables.js";
 
 const LEASE = { key: "vault/rotation", ttlMs: 120_000, clock: systemClock };
 
-export interface RotateKeyOptions extends Pick<HostOptions, "dataDir" | "variables"> {
+export interface RotateKeyOptions extends Pick<
+  HostOptions,
+  "dataDir" | "variables" | "configFile" | "config"
+> {
   /** Gives up the secrets that cannot be read, as when the key is lost. */
   forgetUnreadable?: boolean | undefined;
 }
@@ -35,8 +41,9 @@ export interface KeyRotation extends Rotation {
 }
 
 /**
- * Re-encrypts a data directory's secrets under a new key. Hosts that read the key file follow by
- * themselves; those that have the key from the environment must be stopped first.
+ * Re-encrypts the store's secrets under a new key. Hosts that read the key file follow by
+ * themselves; those that have the key from the environment must be stopped first, unless they are
+ * replicas that were started with the new key as well.
  */
 export async function rotateSecretKey(options: RotateKeyOptions): Promise<KeyRotation> {
   const { variables, forgetUnreadable } = options;
@@ -45,14 +52,20 @@ export async function rotateSecretKey(options: RotateKeyOptions): Promise<KeyRot
   const current = keyInVariable(variables, KEY_VARIABLE);
   if (current && (!chosen || chosen === current)) throw needsNewKey();
   const key = current ? keySourceOf(paths, variables) : keyFileAlone(paths.secretKey);
-  if (!existsSync(paths.store)) throw noStore(paths);
+  const config = await readStoreKey(options);
+  const isShared = storeConfigOf({}, config) !== undefined;
+  if (isShared && !current) throw needsKeyInVariable(paths);
+  if (!isShared && !existsSync(paths.store)) throw noStore(paths);
 
-  const store = await openSqliteStore({ file: paths.store });
-  const lease = await tryLease({ store, ...LEASE });
+  const opened = await openHostStore(options, config);
+  const { store } = opened;
+  let lease: Awaited<ReturnType<typeof tryLease>>;
   try {
+    lease = await tryLease({ store, ...LEASE });
     if (!lease) throw alreadyRotating();
     const newKey = chosen ?? generateSecretKey();
     const rotate = (): Promise<Rotation> => rotateVault({ store, key, newKey, forgetUnreadable });
+    if (isShared) await assertNoReplicaIsLeftOut(store, newKey);
     if (current) return await rotate();
 
     // The new key is on the disk before anything is encrypted with it.
@@ -62,8 +75,14 @@ export async function rotateSecretKey(options: RotateKeyOptions): Promise<KeyRot
     return { ...rotation, keyFile: paths.secretKey };
   } finally {
     await lease?.release();
-    await store.close();
+    await opened.close();
   }
+}
+
+async function assertNoReplicaIsLeftOut(store: Store, newKey: string): Promise<void> {
+  await using replicas = storeReplicas({ store });
+  await replicas.start();
+  await assertReplicasHaveKey(replicas, newKey);
 }
 
 function keyFileAlone(file: string): KeySource {
@@ -86,6 +105,12 @@ async function settleKeyFiles(store: Store, paths: DataPaths): Promise<void> {
 function needsNewKey(): HoldfastError {
   const problem = `The key comes from ${KEY_VARIABLE}, so you choose and keep the new one.`;
   const remedy = `Set ${NEW_KEY_VARIABLE} to another 64 hex digits, as from \`openssl rand -hex 32\`.`;
+  return new HoldfastError("SECRET_KEY_MISSING", problem, { remedy });
+}
+
+function needsKeyInVariable({ secretKey }: DataPaths): HoldfastError {
+  const problem = "On PostgreSQL, a new key file would reach only one replica's data directory.";
+  const remedy = `Set ${KEY_VARIABLE} to the present key, which ${secretKey} may have, and ${NEW_KEY_VARIABLE} to the new one.`;
   return new HoldfastError("SECRET_KEY_MISSING", problem, { remedy });
 }
 

@@ -6,9 +6,10 @@ import {
   type JsonSchema,
   type Secrets,
 } from "@holdfast/registry-core";
+import { readConfigFile } from "./config.js";
+import { checkConfig } from "./config-check.js";
 import type { HostOptions } from "./options.js";
-
-export const POSTGRES_URL = /^\s*postgres(ql)?:\/\//i;
+import { POSTGRES_URL } from "./shared-keys.js";
 
 export const STORE_SCHEMA: JsonSchema = {
   type: "object",
@@ -36,6 +37,19 @@ export function storeConfigOf(
 ): StoreConfig | undefined {
   if (storeInMemory || !isPlainObject(store) || typeof store.url !== "string") return undefined;
   return { ...store, url: store.url.trim() };
+}
+
+/** A config with only the `store` key, for a command that lacks the rest's variables. */
+export async function readStoreKey(
+  options: Pick<HostOptions, "config" | "configFile" | "variables">,
+): Promise<HostConfig> {
+  const { configFile, variables = {} } = options;
+  const { store } = configFile ? await readConfigFile(configFile) : (options.config ?? {});
+  if (store === undefined) return {};
+  const source = configFile ?? "The config";
+  const { config } = await checkConfig({ store }, { store: STORE_SCHEMA }, source, variables);
+  refuseBadStoreUrl(config, source);
+  return config;
 }
 
 /** The message never quotes the URL, which has a password. */

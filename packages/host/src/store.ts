@@ -5,12 +5,17 @@ import { dataPaths } from "./data-dir.js";
 import type { HostOptions } from "./options.js";
 import { storeConfigOf } from "./store-config.js";
 
-export type HostStoreOptions = Pick<HostOptions, "dataDir" | "storeInMemory" | "clock" | "log">;
+export interface HostStoreOptions extends Pick<
+  HostOptions,
+  "dataDir" | "storeInMemory" | "clock" | "log"
+> {
+  /** Opens pg-boss on PostgreSQL. Queueing a job needs only the store, so commands do without. */
+  runsJobs?: boolean | undefined;
+}
 
 export interface HostStore {
   readonly kind: "sqlite" | "postgres";
   readonly store: Store;
-  /** It runs nothing until a queue is worked. */
   readonly jobs: Jobs;
   close(): Promise<void>;
 }
@@ -29,10 +34,19 @@ export async function openHostStore(
     return { kind: "sqlite", store, jobs, close: () => store.close() };
   }
 
-  const { openPostgresStore } = await import("@holdfast/store/postgres");
+  const { openPostgresStore, postgresJobs } = await import("@holdfast/store/postgres");
   const store = await openPostgresStore({ ...settings, log });
-  const jobs = storeJobs({ store, log });
-  return { kind: "postgres", store, jobs, close: () => store.close() };
+  if (!options.runsJobs) {
+    return { kind: "postgres", store, jobs: storeJobs({ store, log }), close: () => store.close() };
+  }
+  try {
+    const jobs = await postgresJobs({ store, log });
+    const close = (): Promise<void> => jobs.close().finally(() => store.close());
+    return { kind: "postgres", store, jobs, close };
+  } catch (error) {
+    await store.close();
+    throw error;
+  }
 }
 
 /** For a host on PostgreSQL: an operator who only set `store.url` would think the data lost. */

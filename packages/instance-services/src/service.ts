@@ -70,8 +70,9 @@ export function createService(
   const typeOf = (spec: InstanceSpec): RegisteredType | undefined =>
     registry.lookup(typeSlot, spec.typeId)?.value;
   const describe = (spec: InstanceSpec): InstanceInfo => infoOf(spec, typeOf(spec));
+  // Each replica hears of a save from the store, and tells its own clients.
   const announce = (payload: InstancesChanged): void =>
-    registry.broadcast({ event: CHANGED_EVENT, payload, scope: "operator.read" });
+    registry.broadcast({ event: CHANGED_EVENT, payload, scope: "operator.read", local: true });
 
   async function specsFor(role: string | undefined): Promise<InstanceSpec[]> {
     const specs = await catalog.list();

@@ -58,7 +58,8 @@ export function stateStores(scope: PluginScope, backend: Backend): StateStores {
         throw invalid(owner, "retention", 'cannot be "retained" in a synchronous store', remedy);
       }
       if (!backend.sync) {
-        const problem = "a synchronous store needs the embedded database, which this host lacks";
+        const problem =
+          "openSyncKeyedStore needs the embedded database, which a host on PostgreSQL lacks";
         throw stateError(owner, "SQLITE_UNAVAILABLE", problem, { remedy });
       }
       return syncKeyedStore(open(owner, policy), backend.sync);

@@ -1,6 +1,7 @@
 import { listPlugins, pluginLoading } from "@holdfast/host";
 import { describePlugin } from "@holdfast/loader";
-import { type CommonOptions, settingsOf } from "../settings.js";
+import { offlineSettingsOf } from "../offline-settings.js";
+import type { CommonOptions } from "../settings.js";
 
 /**
  * Whether a `check` is plainly ours, and not a plugin's command of that name. The usual way to
@@ -12,7 +13,9 @@ export async function isOwnCheck(words: string[], options: CommonOptions): Promi
   if (!namesPlugin && !("static" in options)) return false;
 
   // What is wrong with the rest of the config is no concern of this command.
-  const plugins = await listPlugins({ ...settingsOf(options), log: () => {} }).catch(() => []);
+  const plugins = await offlineSettingsOf(options)
+    .then((settings) => listPlugins({ ...settings, log: () => {} }))
+    .catch(() => []);
   return !plugins.some(
     ({ enabled, manifest }) =>
       enabled && manifest?.cliCommands?.some(({ name }) => name === "check"),

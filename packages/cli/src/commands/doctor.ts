@@ -1,6 +1,12 @@
 import { randomUUID } from "node:crypto";
 import { stat } from "node:fs/promises";
-import { dataPaths, DEFAULT_PORT, gatewayConfigOf, type Host } from "@holdfast/host";
+import {
+  checkUpOnStore,
+  dataPaths,
+  DEFAULT_PORT,
+  gatewayConfigOf,
+  type Host,
+} from "@holdfast/host";
 import type { PluginList, PluginRow } from "@holdfast/loader";
 import { type Diagnostic, isHoldfastError, messageOf, valueAt } from "@holdfast/registry-core";
 import { catchFaults } from "../faults.js";
@@ -59,7 +65,8 @@ async function examine(host: Host, settings: Settings): Promise<Findings> {
   const { configFile, dataDir } = settings;
   const checks: Check[] = [
     { name: "config", status: "ok", detail: configFile ?? "none, so the defaults apply" },
-    { name: "data", status: "ok", detail: `${dataDir} is writable, and its store opens` },
+    { name: "data", status: "ok", detail: `${dataDir} is writable` },
+    ...(await checkUpOnStore(settings, host)),
     ...(await checkTokenFile(dataPaths(dataDir).token)),
     ...(await checkSecrets(host, settings)),
     checkModel(host),

@@ -18,7 +18,9 @@ export async function mcp(options: RemoteOptions): Promise<void> {
   stdout.write = stderr.write.bind(stderr);
 
   const bridgeTo = (url?: string): Promise<void> => serveMcp({ ...options, url }, toClient);
+  // No load balancer knows of such a host.
+  const own = { ...options, port: 0, shutdownDelayMs: 0 };
   if (await usesRunningHost(options)) await bridgeTo(options.url);
-  else await runHost({ ...options, port: 0 }, (_, { url }) => bridgeTo(url));
+  else await runHost(own, (_, { url }) => bridgeTo(url));
   await new Promise((flushed) => toClient.end(flushed));
 }

@@ -1,4 +1,4 @@
-import { rotateSecretKey } from "@holdfast/host";
+import { readStoreKey, rotateSecretKey, storeConfigOf } from "@holdfast/host";
 import { HoldfastError } from "@holdfast/registry-core";
 import { countOf, print, printJson, withProgress } from "../output.js";
 import { runningHosts } from "../running-host.js";
@@ -9,17 +9,21 @@ export interface RotateOptions extends CommonOptions {
 }
 
 export async function rotate({ forgetUnreadable, ...options }: RotateOptions): Promise<void> {
-  const { dataDir, variables } = settingsOf(options);
-  if (variables.HOLDFAST_SECRET_KEY?.trim()) await assertNoHostRuns(dataDir);
-  const rotating = rotateSecretKey({ dataDir, variables, forgetUnreadable });
+  const settings = settingsOf(options);
+  const { dataDir, variables } = settings;
+  const isShared = storeConfigOf({}, await readStoreKey(settings)) !== undefined;
+  if (!isShared && variables.HOLDFAST_SECRET_KEY?.trim()) await assertNoHostRuns(dataDir);
+  const rotating = rotateSecretKey({ ...settings, forgetUnreadable });
   const rotation = await withProgress("Encrypting the secrets anew", rotating);
   if (options.json) return printJson({ ok: true, ...rotation });
 
   const { reencrypted, forgotten, keyFile } = rotation;
-  if (reencrypted + forgotten.length === 0) print(`No secret is stored in ${dataDir}.`);
+  const place = isShared ? "the database" : dataDir;
+  if (reencrypted + forgotten.length === 0) print(`No secret is stored in ${place}.`);
   else print(`Encrypted ${countOf(reencrypted, "set")} of secrets under the new key.`);
   if (forgotten.length > 0) print(`Enter the secrets of these again: ${forgotten.join(", ")}.`);
   if (keyFile) print(`The key is in ${keyFile}. Back it up; older backups need the old key.`);
+  else if (isShared) print("Now restart each replica with the new key as its HOLDFAST_SECRET_KEY.");
   else print("Now set HOLDFAST_SECRET_KEY to the new key, and start the host.");
 }
 

@@ -6,6 +6,7 @@ import {
   type StoredRecord,
   type Unsubscribe,
 } from "@holdfast/registry-core";
+import { isStoreOutage } from "@holdfast/registry-core/store-retry";
 import { INSTANCE_ID } from "../limits.js";
 import type { InstanceDeclaration, InstanceSource } from "../types/port.js";
 import type { Config } from "../types/services.js";
@@ -27,7 +28,7 @@ export interface InstanceSpec {
 }
 
 const PAGE_SIZE = 200;
-/** A store's watch may miss a change, so nothing is trusted for longer. */
+/** A store's watch may miss a change, so nothing is trusted for longer while it answers. */
 const CACHE_MS = 5000;
 
 /** Finds instances: in the config, then in the store, then among the host's defaults. */
@@ -68,7 +69,11 @@ export class Catalog {
     if (cached && now < cached.until) return cached.spec;
 
     const { epoch } = this;
-    const spec = await this.findFresh(id);
+    const spec = await this.findFresh(id).catch((error: unknown) => {
+      // An instance that is running needs no store to go on.
+      if (cached && isStoreOutage(error)) return cached.spec;
+      throw error;
+    });
     if (spec && epoch === this.epoch) this.#cache.set(id, { spec, until: now + CACHE_MS });
     return spec;
   }

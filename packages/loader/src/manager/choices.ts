@@ -9,7 +9,7 @@ type Choice = { enabled: boolean; configured: boolean | null };
 
 /** What operators chose with `setEnabled`. Editing the entry's `enabled` ends a choice. */
 export class Choices {
-  readonly #choices = new Map<string, Choice>();
+  #choices = new Map<string, Choice>();
   readonly #store: () => Store | undefined;
   #read = false;
 
@@ -23,11 +23,15 @@ export class Choices {
   }
 
   async readOnce(): Promise<void> {
+    if (!this.#read) await this.read();
+  }
+
+  /** Takes in what other hosts on the same store have chosen. */
+  async read(): Promise<void> {
     const store = this.#store();
-    if (this.#read || !store) return;
-    for (const [id, { value }] of await recordsById(store, PREFIX)) {
-      this.#choices.set(id, value as Choice);
-    }
+    if (!store) return;
+    const records = await recordsById(store, PREFIX);
+    this.#choices = new Map(records.map(([id, { value }]) => [id, value as Choice]));
     this.#read = true;
   }
 

@@ -17,6 +17,7 @@ import { Settings } from "../settings/settings.js";
 import { Catalog, type Found } from "./catalog.js";
 import { Choices } from "./choices.js";
 import { barredBy, type Enablement, enablementOf } from "./enablement.js";
+import { Follower } from "./follower.js";
 import { History } from "./history.js";
 import { rowOf } from "./listing.js";
 import {
@@ -28,6 +29,7 @@ import {
   vetoed,
 } from "./outcomes.js";
 import { Sources } from "./sources.js";
+import { putOffInOutage } from "./stored.js";
 import type {
   DiscoveredPlugin,
   PluginList,
@@ -56,9 +58,12 @@ export class Manager implements PluginManager {
   readonly #catalog: Catalog;
   readonly #choices: Choices;
   readonly #sources: Sources;
+  readonly #follower: Follower;
   readonly #veto: PluginManagerOptions["veto"];
   /** What each plugin was last asked to load with. */
   readonly #requested = new Map<string, Wanted>();
+  /** Why a request failed, for the replica that it came through. */
+  readonly #failures = new WeakMap<Wanted, unknown>();
   readonly #positions = new Map<string, number>();
   /** For reading the disk and the store, so that an older reading never replaces a newer one. */
   readonly #inTurn = oneAtATime();
@@ -75,6 +80,7 @@ export class Manager implements PluginManager {
     this.#choices = new Choices(() => registry.findPort(storePort));
     this.#sources = new Sources(registry, setup, (id) => this.reload([id]));
     this.#history = new History(registry);
+    this.#follower = new Follower(registry, () => this.#catchUp());
     this.settings = new Settings(registry, {
       find: async (id) => {
         if (!this.#catalog.plugins.has(id)) await this.#inTurn(() => this.#scan());
@@ -97,7 +103,9 @@ export class Manager implements PluginManager {
   async loadAll(): Promise<void> {
     await this.#inTurn(async () => {
       await this.#scan();
-      await this.#choices.dropOutdated(this.#registry.config);
+      // A private load, such as `doctor`, may have been given another config than the hosts.
+      if (!this.#sealsStored) return;
+      await this.#choices.dropOutdated(this.#registry.config).catch(putOffInOutage);
     });
     if (this.#sealsStored) {
       await this.settings.sealStored((id) => this.#catalog.plugins.get(id)?.dir.manifest);
@@ -114,7 +122,22 @@ export class Manager implements PluginManager {
     for (const { id } of toLoad) this.settings.logOverrides(id);
     // One at a time, so that the load order decides who gets a contested name.
     for (const { id } of toLoad) if (this.#isOutdated(id)) await this.#applyEach([id]);
-    for (const id of this.#catalog.plugins.keys()) await this.settings.dropOutdated(id);
+    for (const id of this.#catalog.plugins.keys()) {
+      await this.settings.dropOutdated(id).catch(putOffInOutage);
+    }
+    await this.#follower.start();
+  }
+
+  /** Applies what another replica has stored for a plugin. It rejects if that does not load. */
+  async follow(id: string): Promise<PluginRow> {
+    if (!this.#catalog.plugins.has(id)) await this.#inTurn(() => this.#scan());
+    this.#find(id);
+    await this.#follower.sync();
+    const requested = this.#requested.get(id);
+    if (requested && this.#failures.has(requested)) {
+      throw loadsFailed(this.#registry, [id], new Map([[id, this.#failures.get(requested)]]));
+    }
+    return this.#row(id);
   }
 
   async applyConfig(config: HostConfig): Promise<void> {
@@ -182,6 +205,18 @@ export class Manager implements PluginManager {
 
   stop(): void {
     this.#sources.stopWatching();
+    this.#follower.stop();
+  }
+
+  async #catchUp(): Promise<void> {
+    await this.#inTurn(() => this.#choices.read());
+    await this.settings.readChanged();
+    this.#hideSecrets(this.#registry.config);
+    const ids = [...this.#catalog.plugins.keys()];
+    // First, so that names and ports are free for the plugins that take their place.
+    for (const id of [...ids.filter((id) => !this.#wanted(id)), ...ids]) {
+      if (this.#isOutdated(id)) await this.#applyEach([id]);
+    }
   }
 
   async #scan(): Promise<void> {
@@ -267,7 +302,7 @@ export class Manager implements PluginManager {
     }
     const found = this.#find(id);
     this.#requested.set(id, options);
-    await this.#registry.load({
+    const loading = this.#registry.load({
       id,
       position: this.#positions.get(id),
       get manifest() {
@@ -277,6 +312,10 @@ export class Manager implements PluginManager {
         options.unreadable
           ? Promise.reject(options.unreadable)
           : this.#sources.open(found, options),
+    });
+    await loading.catch((error: unknown) => {
+      this.#failures.set(options, error);
+      throw error;
     });
   }
 

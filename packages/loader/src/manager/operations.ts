@@ -4,19 +4,15 @@ import {
   redactJson,
   type Registry,
 } from "@holdfast/registry-core";
-import type { PluginSettingsEditor } from "../settings/types.js";
-import type { PluginManager } from "./types.js";
+import type { Manager } from "./manager.js";
+import { replicatedChanges, type ReplicatedChanges } from "./replicated-changes.js";
 
 const MAX_PER_RELOAD = 64;
 const PLUGIN_ID = { type: "string", minLength: 1 };
 const VERSION = { type: "string" };
 
-interface Versioned {
-  pluginId: string;
-  version: string;
-}
-
-export function operationsOf(registry: Registry, manager: PluginManager): Operation[] {
+export function operationsOf(registry: Registry, manager: Manager): Operation[] {
+  const changes = replicatedChanges(registry, manager);
   const targets = { type: "array", items: exactly({ pluginId: PLUGIN_ID }) };
   return [
     {
@@ -55,29 +51,27 @@ export function operationsOf(registry: Registry, manager: PluginManager): Operat
       description: "Loads plugins afresh from their files, without dropping a call.",
       scope: "operator.admin",
       params: exactly({ plugins: { ...targets, minItems: 1, maxItems: MAX_PER_RELOAD } }),
-      handler: ({ plugins }: { plugins: { pluginId: string }[] }) =>
-        manager.reload(plugins.map(({ pluginId }) => pluginId)),
+      handler: changes.reload,
     },
     {
       name: "plugins.rescan",
       description: "Loads the plugins that are new or have moved, and unloads those that are gone.",
       scope: "operator.admin",
       params: exactly({}),
-      handler: () => manager.loadAll().then(() => manager.list()),
+      handler: changes.rescan,
     },
     {
       name: "plugins.setEnabled",
       description: "Enables or disables a plugin, now and after a restart.",
       scope: "operator.admin",
       params: exactly({ pluginId: PLUGIN_ID, enabled: { type: "boolean" } }),
-      handler: ({ pluginId, enabled }: { pluginId: string; enabled: boolean }) =>
-        manager.setEnabled(pluginId, enabled),
+      handler: changes.setEnabled,
     },
-    ...settingsOperations(manager.settings),
+    ...settingsOperations(manager, changes),
   ];
 }
 
-function settingsOperations(settings: PluginSettingsEditor): Operation[] {
+function settingsOperations({ settings }: Manager, changes: ReplicatedChanges): Operation[] {
   return [
     {
       name: "plugins.settings.get",
@@ -91,15 +85,14 @@ function settingsOperations(settings: PluginSettingsEditor): Operation[] {
       description: "Reloads a plugin with these settings and, if that works, stores them.",
       scope: "operator.admin",
       params: exactly({ pluginId: PLUGIN_ID, version: VERSION, value: { type: "object" } }),
-      handler: ({ pluginId, version, value }: Versioned & { value: Record<string, unknown> }) =>
-        settings.save(pluginId, version, value),
+      handler: changes.save,
     },
     {
       name: "plugins.settings.reset",
       description: "Takes a plugin back to the config file's values.",
       scope: "operator.admin",
       params: exactly({ pluginId: PLUGIN_ID, version: VERSION }),
-      handler: ({ pluginId, version }: Versioned) => settings.reset(pluginId, version),
+      handler: changes.reset,
     },
   ];
 }

@@ -1,4 +1,5 @@
 import type { Store, StoredRecord } from "@holdfast/registry-core";
+import { isStoreOutage } from "@holdfast/registry-core/store-retry";
 
 const PAGE_SIZE = 500;
 
@@ -12,4 +13,9 @@ export async function recordsById(store: Store, prefix: string): Promise<[string
     cursor = page.cursor;
   } while (cursor !== undefined);
   return records.map((record) => [record.key.slice(prefix.length), record]);
+}
+
+/** For the `catch` of tidying up, which the next load repeats: an outage must fail no reload. */
+export function putOffInOutage(error: unknown): void {
+  if (!isStoreOutage(error)) throw error;
 }

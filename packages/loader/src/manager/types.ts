@@ -32,7 +32,7 @@ export interface PluginManagerOptions {
   /** Besides the built-in `holdfast.plugin.json`. */
   formats?: readonly PluginFormat[] | undefined;
   hostModules?: HostModules | undefined;
-  /** `false` keeps `loadAll` from moving plain secrets into the vault, as a private load should. */
+  /** `false`, for a private load: `loadAll` seals no plain secret and forgets no outdated choice. */
   sealStoredSecrets?: boolean | undefined;
 }
 

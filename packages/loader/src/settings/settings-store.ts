@@ -55,6 +55,14 @@ export class SettingsStore {
     this.#read = true;
   }
 
+  /** The plugins whose settings another host has saved or reset since they were read. */
+  async changedIds(): Promise<string[]> {
+    const store = this.#ports.findPort(storePort);
+    const stored = new Map(store ? await recordsById(store, PREFIX) : []);
+    const ids = new Set([...stored.keys(), ...this.#known.keys()]);
+    return [...ids].filter((id) => stored.get(id)?.version !== this.#known.get(id)?.version);
+  }
+
   /** Takes in what another host on the same store has saved. */
   async refresh(id: string): Promise<void> {
     const store = this.#ports.findPort(storePort);

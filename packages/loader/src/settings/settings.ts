@@ -63,6 +63,13 @@ export class Settings implements PluginSettingsEditor {
     return this.#store.readOnce();
   }
 
+  /** Takes in what other hosts on the same store have saved. It loads no plugin. */
+  async readChanged(): Promise<void> {
+    for (const id of await this.#store.changedIds()) {
+      await this.#turnOf(id)(() => this.#store.refresh(id));
+    }
+  }
+
   /** What the plugin should run with, before its schema's defaults. */
   valuesOf(id: string): Values {
     return withSaved(this.#fileValues(id), this.#onTrial.get(id) ?? this.#store.get(id));
