@@ -21,8 +21,11 @@ export function findSeaweed() {
   return dirs.map((dir) => join(dir, "weed")).find((path) => existsSync(path));
 }
 
-/** A real, throwaway SeaweedFS on loopback, with one bucket. Every S3 request needs its key. */
-export async function launchSeaweed(weed, { parentDir = tmpdir() } = {}) {
+/**
+ * A real, throwaway SeaweedFS on loopback, with one bucket. Every S3 request needs its key. It
+ * answers after 3 s, but stalls writes for its first 15; `awaitWrites: false` does not wait for that.
+ */
+export async function launchSeaweed(weed, { parentDir = tmpdir(), awaitWrites = true } = {}) {
   const dir = mkdtempSync(join(parentDir, "holdfast-seaweed-"));
   const accessKeyId = `test${randomBytes(8).toString("hex")}`;
   const secretAccessKey = randomBytes(20).toString("hex");
@@ -61,14 +64,12 @@ export async function launchSeaweed(weed, { parentDir = tmpdir() } = {}) {
   const endWithThisProcess = () => server.kill("SIGKILL");
   const hasEnded = () => server.exitCode !== null || server.signalCode !== null;
 
-  /** A large object needs a volume, which the server has only a while after it listens. */
-  async function takesWrites() {
-    const signal = AbortSignal.timeout(20_000);
-    const steps = [
-      [`/${bucket}`, { method: "PUT" }],
-      [`/${bucket}/ready`, { method: "PUT", body: new Uint8Array(4096) }],
-      [`/${bucket}/ready`, { method: "DELETE" }],
-    ];
+  async function isReady() {
+    const signal = AbortSignal.timeout(30_000);
+    const write = [`/${bucket}/ready`, { method: "PUT", body: "ready" }];
+    // The stall begins only once a first write has made a volume.
+    const writes = [write, write, [`/${bucket}/ready`, { method: "DELETE" }]];
+    const steps = [[`/${bucket}`, { method: "PUT" }], ...(awaitWrites ? writes : [])];
     for (const [path, init] of steps) {
       const response = await request(path, { ...init, signal });
       await response.arrayBuffer();
@@ -78,13 +79,14 @@ export async function launchSeaweed(weed, { parentDir = tmpdir() } = {}) {
   }
 
   async function start() {
-    // HOME, so that it reads no config of this machine's.
-    const options = { cwd: dir, env: { HOME: dir }, stdio: ["ignore", "ignore", "pipe"] };
-    server = spawn(weed, [`-logdir=${dir}`, "server", ...flags], options);
+    // HOME, so that it reads no config of this machine's; and one volume at a time, not seven.
+    const env = { HOME: dir, WEED_MASTER_VOLUME_GROWTH_COPY_1: "1" };
+    const options = { cwd: dir, env, stdio: ["ignore", "ignore", "pipe"] };
+    server = spawn(weed, ["-logtostderr", "server", ...flags], options);
     server.stderr.setEncoding("utf8").on("data", (text) => (log = (log + text).slice(-20_000)));
     process.once("exit", endWithThisProcess);
     const deadline = Date.now() + START_MS;
-    while (!(await takesWrites().catch(() => false))) {
+    while (!(await isReady().catch(() => false))) {
       if (hasEnded() || Date.now() > deadline) {
         await stop();
         throw new Error(`weed did not start: ${log}`);

@@ -39,6 +39,7 @@ export function configForPlugins({ config, pluginsKeys }: CheckedConfig): HostCo
   delete gatewayConfigOf(copy).auth;
   Reflect.deleteProperty(copy, "instances");
   Reflect.deleteProperty(copy, "previews");
+  Reflect.deleteProperty(copy, "storage");
   Reflect.deleteProperty(copy, "store");
   return { ...copy, ...pluginsKeys };
 }

@@ -29,6 +29,7 @@ import { hostModules } from "./host-modules.js";
 import { canServe, type HostOptions } from "./options.js";
 import { refuseWhatSandboxesReach, writablePluginVeto } from "./sandbox-reach.js";
 import { withoutKeys } from "./secret-key.js";
+import { STORAGE_SCHEMA } from "./storage.js";
 import { refuseBadStoreUrl, STORE_SCHEMA } from "./store-config.js";
 import { TELEMETRY_SCHEMA } from "./telemetry.js";
 
@@ -131,6 +132,7 @@ export async function readValidConfig(options: HostOptions): Promise<CheckedConf
   const config = configFile ? await readConfigFile(configFile) : (options.config ?? {});
   const schemas = {
     ...configSchemasOf(hostContracts(options).all),
+    storage: STORAGE_SCHEMA,
     store: STORE_SCHEMA,
     telemetry: TELEMETRY_SCHEMA,
   };

@@ -34,6 +34,7 @@ import { hostPorts } from "./ports.js";
 import { Readiness } from "./readiness.js";
 import { needsSharedToken } from "./replica-credentials.js";
 import { keyInVariable } from "./secret-key.js";
+import { concealStorageSecrets, openStorage, storagePorts } from "./storage.js";
 import { dataLeftInSqlite, openHostStore } from "./store.js";
 import { concealStoreUrl, storeConfigOf } from "./store-config.js";
 import { startTelemetry } from "./telemetry.js";
@@ -108,6 +109,7 @@ export async function createHost(options: HostOptions): Promise<Host> {
       concealSandboxKeys(checked.config, registry.secrets);
       concealPreviewSecrets(checked.config, registry.secrets);
       concealStoreUrl(checked.config, registry.secrets);
+      concealStorageSecrets(checked.config, registry.secrets);
       return checked;
     },
     plugins: (registry) => registry.get(contracts.plugins),
@@ -126,9 +128,11 @@ export async function createHost(options: HostOptions): Promise<Host> {
   // Through the registry, which hides secrets, once there is one.
   let logTo = log;
   const storeLog: Log = (level, message) => logTo?.(level, message);
+  const storage = await openStorage(options.storeInMemory ? {} : config, paths, storeLog);
   const opened = await openHostStore({ ...options, log: storeLog, runsJobs: isReplica }, config);
   const readiness = new Readiness(opened.store);
   const { ports, vault } = hostPorts(options, opened, () => registry);
+  ports.push(...storagePorts(storage));
   const membership = isReplica
     ? membershipOf(options, withToken.auth, opened.store, storeLog)
     : undefined;
@@ -151,6 +155,7 @@ export async function createHost(options: HostOptions): Promise<Host> {
   }
   logTo = (level, message) => registry.logger[level](message);
   concealStoreUrl(config, registry.secrets);
+  concealStorageSecrets(config, registry.secrets);
   if (secretKey) for (const it of [secretKey, secretKey.toUpperCase()]) registry.secrets.add(it);
   const flushTelemetry = await startTelemetry(options, config, registry);
 

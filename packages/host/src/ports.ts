@@ -1,16 +1,13 @@
 import { createVault, type StoreVault } from "@holdfast/instance-services";
 import {
-  filesPort,
   jobsPort,
   type Log,
-  mediaPort,
   provide,
   type ProvidedPort,
   type Registry,
   storePort,
   vaultPort,
 } from "@holdfast/registry-core";
-import { directoryFiles, directoryMedia } from "@holdfast/store";
 import { dataPaths } from "./data-dir.js";
 import type { HostOptions } from "./options.js";
 import { keySourceOf, sharedKeySourceOf } from "./secret-key.js";
@@ -30,8 +27,6 @@ export function hostPorts(
   const vault = createVault({ store, key, log });
   const ports = [
     provide(storePort, store),
-    provide(filesPort, directoryFiles(paths.files)),
-    provide(mediaPort, directoryMedia(paths.media)),
     provide(jobsPort, jobs),
     provide(vaultPort, vault),
   ];

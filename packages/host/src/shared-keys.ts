@@ -3,7 +3,7 @@ import { type HostConfig, isPlainObject, type JsonSchema, valueAt } from "@holdf
 export const POSTGRES_URL = /^\s*postgres(ql)?:\/\//i;
 
 /** The host came to read these after it had left all other keys to plugins, which may use them. */
-const SHARED_KEYS = ["files", "instances", "previews", "store", "telemetry"];
+const SHARED_KEYS = ["files", "instances", "previews", "storage", "store", "telemetry"];
 
 /** Takes out of `config`, and gives, each such key whose value has nothing of the host's form. */
 export function takePluginsKeys(

@@ -66,7 +66,8 @@ async function bytesOf(file: FileInput, signal: AbortSignal): Promise<Buffer> {
     signal.throwIfAborted();
     chunks.push(chunk);
   }
-  return Buffer.concat(chunks);
+  const [first] = chunks;
+  return chunks.length === 1 && Buffer.isBuffer(first) ? first : Buffer.concat(chunks);
 }
 
 /** Upright, and with all its frames if it is to stay `animated`. */

@@ -4,6 +4,7 @@ import { datedPath } from "./dated-path.js";
 import { localStorage } from "./local-storage.js";
 import { resize } from "./resize.js";
 import { shapeTags } from "./shape-tags.js";
+import { sharedStorage } from "./shared-storage.js";
 import { stripExif } from "./strip-exif.js";
 import { watermark } from "./watermark.js";
 
@@ -14,5 +15,6 @@ export default definePlugin({
     for (const definition of [datedPath, localStorage, resize, stripExif, watermark, shapeTags]) {
       api.registerFilePlugin(definition);
     }
+    if (api.sharedUploads) api.registerFilePlugin(sharedStorage(api.sharedUploads));
   },
 });

@@ -38,7 +38,7 @@ export async function fileHost(config = {}, options = {}, dir = tempDir({ "plugi
     return bytes;
   }
   const stored = async (...args) => download(await upload(...args));
-  return { host, call, post, upload, download, stored, dataDir: join(dir, "data") };
+  return { host, url, call, post, upload, download, stored, dataDir: join(dir, "data") };
 }
 
 /** A host whose uploads pass through these steps, each a type and its config. */

@@ -1,6 +1,12 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { finished } from "node:stream/promises";
-import { gatewayPort, type Media, mediaPort, type Registry } from "@holdfast/registry-core";
+import {
+  gatewayPort,
+  isHoldfastError,
+  type Media,
+  mediaPort,
+  type Registry,
+} from "@holdfast/registry-core";
 import { FILES_PATH, LINK_PURPOSE, SIGNED_PATH } from "./links.js";
 
 /** Formats that a browser only ever shows or plays. */
@@ -12,17 +18,24 @@ export function serveMedia(registry: Registry): void {
   const media = registry.findPort(mediaPort);
   if (!gateway || !media) return;
 
+  const serve = (id: string, req: IncomingMessage, res: ServerResponse): Promise<void> =>
+    sendFile(media, id, req, res).catch((error: unknown) => {
+      if (!isHoldfastError(error) || !error.retryable) throw error;
+      registry.logger.warn(`Media could not be served: ${error.message}`);
+      refuse(res.setHeader("retry-after", 1), 503, "The file's storage is away. Try again.");
+    });
+
   gateway.serve({
     path: FILES_PATH,
     scope: "operator.read",
-    handler: (req, res) => sendFile(media, pathBelow(FILES_PATH, req), req, res),
+    handler: (req, res) => serve(pathBelow(FILES_PATH, req), req, res),
   });
   gateway.serve({
     path: SIGNED_PATH,
     handler(req, res) {
       const [token = ""] = pathBelow(SIGNED_PATH, req).split("/", 1);
       const id = gateway.verify(LINK_PURPOSE, token)?.id;
-      if (typeof id === "string") return sendFile(media, id, req, res);
+      if (typeof id === "string") return serve(id, req, res);
       return refuse(res, 401, "This link has expired or is not valid. Read the task again.");
     },
   });

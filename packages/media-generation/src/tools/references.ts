@@ -83,7 +83,10 @@ async function decode(url: string, limit: number): Promise<Content> {
 /** Of the host's files, a sandboxed run may name only media, whose names cannot be guessed. */
 async function readPath(rules: ReferenceRules, given: string, limit: number): Promise<Content> {
   const { registry, workspaceDir, session, signal } = rules;
-  const mediaRoot = registry.port(mediaPort).root;
+  const media = registry.port(mediaPort);
+  const mediaRoot = media.root;
+  const shared = await media.findByPath?.(given);
+  if (shared) return readOnHost(rules, [mediaRoot], shared.path, limit);
   const sandbox = rules.sandboxed ? registry.findPort(sandboxPolicyPort) : undefined;
   if (!sandbox?.isSandboxed(session)) {
     return readOnHost(rules, [workspaceDir, mediaRoot], given, limit);

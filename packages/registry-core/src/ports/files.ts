@@ -25,3 +25,20 @@ export interface Files {
 }
 
 export const filesPort: Port<Files> = definePort("files");
+
+export interface NewUpload {
+  /** Tells a repeat of one write from another file with the same key. */
+  readonly writer: string;
+  readonly content: AsyncIterable<Uint8Array>;
+  readonly signal?: AbortSignal | undefined;
+}
+
+/** Where every replica finds the bytes of uploads. A key is a path with no `.` or empty part. */
+export interface Uploads extends Files {
+  /** Never overwrites: gives `false` if another writer has the key. */
+  create(key: string, upload: NewUpload): Promise<boolean>;
+  /** The order is the storage's own. `after` is a key from an earlier listing. */
+  list(prefix: string, after?: string): AsyncIterable<StoredFile>;
+}
+
+export const uploadsPort: Port<Uploads> = definePort("uploads");

@@ -22,10 +22,20 @@ export interface Media {
   readonly root: string;
   /** The file appears whole and durable, or not at all. */
   save(folder: string, media: NewMedia): Promise<SavedMedia>;
-  /** Any text may be passed; what is not the id of a saved file gives `undefined`. */
+  /**
+   * Any text may be passed; what is not the id of a saved file gives `undefined`. Call it before
+   * reading a `path` from earlier, since shared media is copied to this machine only on demand.
+   */
   find(id: string): Promise<SavedMedia | undefined>;
   /** Whether there was such a file. */
   delete(id: string): Promise<boolean>;
+  /** Like `find`, for a `path` that any replica gave out. Only shared media has this. */
+  findByPath?(path: string): Promise<SavedMedia | undefined>;
+  /** For backups, as are `read` and `put`. */
+  list?(): AsyncIterable<Pick<SavedMedia, "id" | "size">>;
+  read?(id: string): Promise<AsyncIterable<Uint8Array> | undefined>;
+  /** Stores a file under the id that it had, in place of any that has the id now. */
+  put?(id: string, content: Uint8Array | AsyncIterable<Uint8Array>): Promise<void>;
 }
 
 export const mediaPort: Port<Media> = definePort("media");

@@ -2,6 +2,7 @@ import { constants } from "node:fs";
 import { lstat, open } from "node:fs/promises";
 import { basename, isAbsolute, resolve } from "node:path";
 import { buffer } from "node:stream/consumers";
+import type { Media } from "@holdfast/registry-core";
 import type { SessionAttachment } from "./types.js";
 import { LIMITS } from "../limits.js";
 
@@ -15,6 +16,7 @@ export interface LoadedFile {
 export async function loadFiles(
   workspaceDir: string | undefined,
   { files, maxBytes = Infinity, channelHints }: SessionAttachment,
+  media: Media | undefined,
 ): Promise<LoadedFile[]> {
   const limit = Math.floor(Math.min(maxBytes, LIMITS.attachmentBytes));
   const loaded: LoadedFile[] = [];
@@ -23,7 +25,8 @@ export async function loadFiles(
     if (workspaceDir === undefined && !isAbsolute(path)) {
       throw new Error(`The host has no workspace, so "${path}" must be an absolute path.`);
     }
-    const bytes = await readUpTo(resolve(workspaceDir ?? "", path), limit - total + 1);
+    const here = (await media?.findByPath?.(path))?.path ?? resolve(workspaceDir ?? "", path);
+    const bytes = await readUpTo(here, limit - total + 1);
     total += bytes.length;
     if (total > limit) throw new Error(`The files are larger than ${limit} bytes in all.`);
     const name = basename(path);

@@ -1,5 +1,5 @@
 import { buffer } from "node:stream/consumers";
-import { filesPort, messageOf, type PluginScope } from "@holdfast/registry-core";
+import { filesPort, mediaPort, messageOf, type PluginScope } from "@holdfast/registry-core";
 import type { Attachment, ChatTarget } from "../chat-types.js";
 import { CHANNEL, type Environment } from "../environment.js";
 import { invalidRequest, unknownSession } from "../errors.js";
@@ -63,7 +63,7 @@ export async function sendAttachment(
       pluginId: scope.plugin.id,
       text,
       captionFormat: captionFormat ?? (channelHints?.parseMode === "HTML" ? "html" : "plain"),
-      load: () => loadFiles(env.workspaceDir, request),
+      load: () => loadFiles(env.workspaceDir, request, env.registry.findPort(mediaPort)),
     });
     return { ok: true, channel: CHANNEL, deliveredTo: key, count: request.files.length };
   } catch (error) {

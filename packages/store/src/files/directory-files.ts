@@ -9,8 +9,8 @@ import {
   messageOf,
   type StoredFile,
 } from "@holdfast/registry-core";
-import { FILE_KEY_BYTES, keyProblem, textProblem } from "../limits.js";
 import { hasCode, ifPresent, syncDirectory } from "./disk.js";
+import { checkedKey, checkedPrefix, checkedRange } from "./input.js";
 import { namesOf, partOf } from "./names.js";
 import { Staging } from "./staging.js";
 
@@ -40,10 +40,7 @@ class DirectoryFiles implements Files {
   }
 
   async read(key: string, range: ByteRange = {}): Promise<AsyncIterable<Uint8Array> | undefined> {
-    const { start = 0, end = Number.MAX_SAFE_INTEGER } = range;
-    if (![start, end].every((offset) => Number.isSafeInteger(offset) && offset >= 0)) {
-      throw invalid("range", "The offsets of a byte range must be whole numbers, 0 or more.");
-    }
+    const { start, end } = checkedRange(range);
     if (end <= start) return (await this.stat(key)) && Readable.from([]);
     // Opened now, so that a later write or delete cannot change what this read gives.
     const handle = await ifPresent(open(this.#pathOf(key), "r"));
@@ -56,9 +53,7 @@ class DirectoryFiles implements Files {
   }
 
   async *list(prefix: string): AsyncIterable<StoredFile> {
-    const problem = textProblem(prefix);
-    if (problem) throw invalid("prefix", `The prefix ${problem}.`);
-    yield* filesBelow(this.#root, Buffer.of(), Buffer.from(prefix));
+    yield* filesBelow(this.#root, Buffer.of(), Buffer.from(checkedPrefix(prefix)));
   }
 
   async delete(key: string): Promise<boolean> {
@@ -75,9 +70,7 @@ class DirectoryFiles implements Files {
   }
 
   #pathOf(key: string): string {
-    const problem = keyProblem(key, FILE_KEY_BYTES);
-    if (problem) throw invalid("key", `A file key ${problem}.`);
-    return join(this.#root, ...namesOf(key));
+    return join(this.#root, ...namesOf(checkedKey(key)));
   }
 
   /** Innermost first, without the root. */
@@ -141,8 +134,4 @@ function startsWith(bytes: Buffer, prefix: Buffer): boolean {
 
 function fileOf(key: string, { size, mtimeMs }: Stats): StoredFile {
   return { key, size, writtenAt: Math.floor(mtimeMs) };
-}
-
-function invalid(field: string, problem: string): HoldfastError {
-  return new HoldfastError("FILES_INVALID_INPUT", problem, { field });
 }

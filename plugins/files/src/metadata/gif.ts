@@ -1,3 +1,5 @@
+import { KeptBytes } from "./kept-bytes.js";
+
 const HEADER_BYTES = 13;
 const DESCRIPTOR_BYTES = 10;
 const EXTENSION = 0x21;
@@ -10,17 +12,18 @@ const NEEDED = /^(NETSCAPE|ANIMEXTS|ICCRGBG1)/;
 
 export function stripGif(bytes: Buffer): Buffer[] {
   let at = HEADER_BYTES + paletteBytes(bytes[10]);
-  const kept = [bytes.subarray(0, at)];
+  const kept = new KeptBytes(bytes);
+  kept.keep(0, at);
   while (bytes[at] === FRAME || bytes[at] === EXTENSION) {
     const isFrame = bytes[at] === FRAME;
     // A frame has one byte, its code size, between its palette and its data.
     const dataAt = at + (isFrame ? DESCRIPTOR_BYTES + paletteBytes(bytes[at + 9]) + 1 : 2);
     const block = bytes.subarray(at, endOfData(bytes, dataAt));
-    if (isFrame || isNeeded(block)) kept.push(block);
+    if (isFrame || isNeeded(block)) kept.keep(at, at + block.length);
     // Decoders pass over a stray zero between blocks.
     for (at += block.length; bytes[at] === 0;) at++;
   }
-  return [...kept, Buffer.of(TRAILER)];
+  return [kept.bytes, Buffer.of(TRAILER)];
 }
 
 function isNeeded(extension: Buffer): boolean {

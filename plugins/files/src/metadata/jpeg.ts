@@ -1,3 +1,5 @@
+import { KeptBytes } from "./kept-bytes.js";
+
 const MARK = 0xff;
 const APP0 = 0xe0;
 const APP1 = 0xe1;
@@ -9,7 +11,9 @@ const NEEDED = /^(JFIF\0|ICC_PROFILE\0|Adobe)/;
 
 /** What follows the picture goes too: phones put further pictures and clips there. */
 export function stripJpeg(bytes: Buffer, exif: Buffer | undefined): Buffer[] {
-  const kept: Buffer[] = [];
+  const kept = new KeptBytes(bytes);
+  // EXIF data goes first, or after an APP0 segment that is.
+  let exifAt = 0;
   let at = nextMarker(bytes, 2);
   while (at + 4 <= bytes.length && bytes[at + 1] !== END_OF_IMAGE) {
     const marker = bytes.readUInt8(at + 1);
@@ -17,14 +21,16 @@ export function stripJpeg(bytes: Buffer, exif: Buffer | undefined): Buffer[] {
     // A scan's coded data lies between its segment and the next marker.
     const next = nextMarker(bytes, end);
     const isMetadata = marker === COMMENT || (marker >= APP0 && marker <= APP15);
-    if (!isMetadata) kept.push(bytes.subarray(at, next));
+    if (!isMetadata) kept.keep(at, next);
     else if (marker !== COMMENT && NEEDED.test(bytes.toString("latin1", at + 4, at + 16))) {
-      kept.push(bytes.subarray(at, end));
+      if (marker === APP0 && kept.length === 0) exifAt = end - at;
+      kept.keep(at, end);
     }
     at = next;
   }
-  if (exif) kept.splice(kept[0]?.[1] === APP0 ? 1 : 0, 0, exifSegment(exif));
-  return [bytes.subarray(0, 2), ...kept, Buffer.of(MARK, END_OF_IMAGE)];
+  const [before, after] = [kept.bytes.subarray(0, exifAt), kept.bytes.subarray(exifAt)];
+  const added = exif ? [exifSegment(exif)] : [];
+  return [bytes.subarray(0, 2), before, ...added, after, Buffer.of(MARK, END_OF_IMAGE)];
 }
 
 /** Passes over stuffed bytes, padding and restart markers, which have no length. */
