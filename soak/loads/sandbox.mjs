@@ -14,8 +14,8 @@ export function sandbox({ client, random, report, deployment }) {
     const { ok, payload } = await client.invoke(call, { expects: () => true });
     if (!ok || payload.output.details?.exitCode !== 0) return;
     ran++;
-    if (!payload.output.content[0].text.includes(mark))
-      report.finding("A command lost its output.");
+    const [{ text }] = payload.output.content;
+    if (!text.includes(mark)) report.finding("A command lost its output.");
   }
 
   return {
