@@ -38,13 +38,13 @@ const FORMATS: Record<string, ImageFormat | undefined> = {
 
 /** Throws `INVALID_IMAGE` for an image that is cut short, unreadable or has too many pixels. */
 export async function detect(file: TempFile, maxPixels: number): Promise<Detected> {
-  const mimeType = await mediaTypeOf(file.path);
+  const mimeType = await mediaTypeOf(file);
   const plain = { mimeType, byteSize: file.size, width: null, height: null };
   const format = FORMATS[mimeType ?? ""];
   if (!format || (format.name === "SVG" && file.size > MAX_SVG_BYTES)) return plain;
 
   // Given a path, sharp's cache would keep the file open, and an SVG could embed its neighbours.
-  const bytes = await readFile(file.path);
+  const bytes = file.bytes ?? (await readFile(file.path));
   if (format.isWhole?.(bytes) === false) throw damaged(format);
   const sharp = await loadSharp();
   if (format === HEIC && !sharp.format.heif.input.fileSuffix?.includes(".heic")) return plain;

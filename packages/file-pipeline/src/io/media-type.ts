@@ -1,6 +1,7 @@
 import { open } from "node:fs/promises";
 import { documentTypeOf } from "@holdfast/registry-core";
-import { fileTypeFromFile } from "file-type";
+import { fileTypeFromBuffer, fileTypeFromFile } from "file-type";
+import type { TempFile } from "./temp-space.js";
 
 const HEAD_BYTES = 16 * 1024;
 /** file-type reads on past these signatures, and has no answer if the file ends too soon. */
@@ -14,10 +15,11 @@ const XML_COMMENT_OR_INSTRUCTION = /<!--.*?(-->|$)|<\?.*?(\?>|$)/gs;
 const ELEMENT = /<([\w:.-]+)/;
 
 /** By content alone. `null` for what has no signature and is not UTF-8 text. */
-export async function mediaTypeOf(path: string): Promise<string | null> {
-  const head = await headOf(path);
+export async function mediaTypeOf({ path, bytes }: TempFile): Promise<string | null> {
+  const head = bytes?.subarray(0, HEAD_BYTES) ?? (await headOf(path));
+  const signature = bytes ? fileTypeFromBuffer(bytes) : fileTypeFromFile(path);
   // It throws on some damaged archives, which are files like any other.
-  const signed = (await fileTypeFromFile(path).catch(() => undefined))?.mime;
+  const signed = (await signature.catch(() => undefined))?.mime;
   const start = head.toString("latin1", 0, 8);
   const [, image] = CUT_SHORT.find(([signature]) => start.startsWith(signature)) ?? [];
   if (image) return signed ?? image;

@@ -2,6 +2,7 @@ import { type FileHandle, mkdir, open, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { HoldfastError, type Logger, messageOf, thisProcess } from "@holdfast/registry-core";
 import { clearLeftovers, tempName } from "./leftovers.js";
+import { MEMORY_BYTES, MemoryFile } from "./memory.js";
 import { type Bytes, chunksOf, discard, isStream } from "./streams.js";
 
 /** Each read and write is a trip to the thread pool, which image work keeps busy. */
@@ -10,9 +11,13 @@ const BATCH_BYTES = 512 * 1024;
 export interface TempFile {
   readonly path: string;
   readonly size: number;
+  /** All of it, if it is kept in memory. There is then nothing at `path`. */
+  readonly bytes: Buffer | undefined;
   /** Harmless to repeat, and never rejects. */
   remove(): Promise<void>;
 }
+
+type NewFile = { -readonly [Key in keyof TempFile]: TempFile[Key] };
 
 /** One host's temporary files, and the budget that they share. */
 export class TempSpace {
@@ -22,12 +27,19 @@ export class TempSpace {
   readonly #maker = thisProcess();
   readonly #files = new Set<TempFile>();
   readonly #cleared: Promise<void>;
+  readonly #memory: { bytes: number };
   #used = 0;
 
-  constructor(dir: string, budget: () => number, logger: Logger) {
+  constructor(
+    dir: string,
+    budget: () => number,
+    logger: Logger,
+    memoryBytes: number = MEMORY_BYTES,
+  ) {
     this.#dir = dir;
     this.#budget = budget;
     this.#logger = logger;
+    this.#memory = { bytes: memoryBytes };
     this.#cleared = clearLeftovers(dir).catch((error: unknown) => this.#warn(error));
   }
 
@@ -37,36 +49,28 @@ export class TempSpace {
     maxBytes: number,
     signal: AbortSignal | undefined,
   ): Promise<TempFile> {
-    const file = this.#newFile();
-    let handle: FileHandle | undefined;
+    const memory = new MemoryFile(this.#memory);
+    const file = this.#newFile(memory);
+    let disk: DiskWriter | undefined;
     try {
       await this.#cleared;
-      await mkdir(this.#dir, { recursive: true, mode: 0o700 });
-      handle = await open(file.path, "wx", 0o600);
-      const batch = Buffer.allocUnsafeSlow(BATCH_BYTES);
-      let batched = 0;
       for await (const chunk of chunksOf(source, signal)) {
-        const size = file.size + chunk.byteLength;
-        if (size > maxBytes) throw tooLarge(maxBytes, "maxUploadBytes");
-        if (size > this.#budget()) throw tooLarge(this.#budget(), "maxTempBytes");
-        if (this.#used + chunk.byteLength > this.#budget()) throw full();
-        this.#used += chunk.byteLength;
-        file.size = size;
-        if (batched + chunk.byteLength <= BATCH_BYTES) {
-          batch.set(chunk, batched);
-          batched += chunk.byteLength;
-        } else {
-          await handle.writeFile(batch.subarray(0, batched));
-          await handle.writeFile(chunk);
-          batched = 0;
+        this.#count(file, chunk.byteLength, maxBytes);
+        if (!disk && memory.append(chunk)) continue;
+        if (!disk) {
+          await mkdir(this.#dir, { recursive: true, mode: 0o700 });
+          disk = new DiskWriter(await open(file.path, "wx", 0o600));
+          await disk.append(memory.bytes);
+          memory.release();
         }
+        await disk.append(chunk);
       }
-      await handle.writeFile(batch.subarray(0, batched));
-      await handle.close();
+      if (disk) await disk.finish();
+      else file.bytes = memory.bytes;
       return file;
     } catch (error) {
       if (isStream(source)) discard(source, error);
-      await handle?.close().catch((failure: unknown) => this.#warn(failure));
+      await disk?.handle.close().catch((failure: unknown) => this.#warn(failure));
       await file.remove();
       throw (error as NodeJS.ErrnoException | undefined)?.code === "ENOSPC" ? full() : error;
     }
@@ -77,12 +81,25 @@ export class TempSpace {
     await Promise.all([...this.#files].map((file) => file.remove()));
   }
 
-  #newFile(): TempFile & { size: number } {
-    const file = {
+  #count(file: NewFile, bytes: number, maxBytes: number): void {
+    const size = file.size + bytes;
+    if (size > maxBytes) throw tooLarge(maxBytes, "maxUploadBytes");
+    if (size > this.#budget()) throw tooLarge(this.#budget(), "maxTempBytes");
+    if (this.#used + bytes > this.#budget()) throw full();
+    this.#used += bytes;
+    file.size = size;
+  }
+
+  #newFile(memory: MemoryFile): NewFile {
+    const file: NewFile = {
       path: join(this.#dir, tempName(this.#maker)),
       size: 0,
+      bytes: undefined,
       remove: async (): Promise<void> => {
-        await rm(file.path, { force: true }).catch((error: unknown) => this.#warn(error));
+        memory.release();
+        if (!file.bytes) {
+          await rm(file.path, { force: true }).catch((error: unknown) => this.#warn(error));
+        }
         if (this.#files.delete(file)) this.#used -= file.size;
       },
     };
@@ -95,8 +112,55 @@ export class TempSpace {
   }
 }
 
+class DiskWriter {
+  readonly handle: FileHandle;
+  readonly #batch = Buffer.allocUnsafeSlow(BATCH_BYTES);
+  #batched = 0;
+
+  constructor(handle: FileHandle) {
+    this.handle = handle;
+  }
+
+  async append(chunk: Uint8Array): Promise<void> {
+    if (this.#batched + chunk.byteLength > BATCH_BYTES) {
+      await this.#flush();
+      return this.handle.writeFile(chunk);
+    }
+    this.#batch.set(chunk, this.#batched);
+    this.#batched += chunk.byteLength;
+  }
+
+  async finish(): Promise<void> {
+    await this.#flush();
+    await this.handle.close();
+  }
+
+  async #flush(): Promise<void> {
+    await this.handle.writeFile(this.#batch.subarray(0, this.#batched));
+    this.#batched = 0;
+  }
+}
+
+export function readTempFile(file: TempFile): Bytes {
+  return file.bytes ? readMemory(file.bytes) : readDisk(file);
+}
+
+/** Gives a copy, since a reader may change what it gets. */
+function readMemory(bytes: Buffer): Bytes {
+  return new ReadableStream<Uint8Array>(
+    {
+      pull(controller) {
+        const copy = Buffer.allocUnsafeSlow(bytes.length);
+        if (bytes.copy(copy) > 0) controller.enqueue(copy);
+        controller.close();
+      },
+    },
+    { highWaterMark: 0 },
+  );
+}
+
 /** Opens the file at the first read, so a stream that nobody reads costs no descriptor. */
-export function readTempFile({ path, size }: TempFile): Bytes {
+function readDisk({ path, size }: TempFile): Bytes {
   let opening: Promise<FileHandle> | undefined;
   let position = 0;
   const close = async (): Promise<void> => (await opening)?.close();

@@ -18,10 +18,12 @@ export interface EngineOptions {
   /** Made when it is first needed. Several processes may share it. */
   tempDir: string;
   limits: () => FileLimits;
+  /** How much of the temporary files may stay in memory. */
+  memoryBytes?: number | undefined;
 }
 
-export function createEngine({ registry, tempDir, limits }: EngineOptions): Engine {
-  const space = new TempSpace(tempDir, () => limits().maxTempBytes, registry.logger);
+export function createEngine({ registry, tempDir, limits, memoryBytes }: EngineOptions): Engine {
+  const space = new TempSpace(tempDir, () => limits().maxTempBytes, registry.logger, memoryBytes);
   const instances = registry.port(instancesPort);
   const env = new Environment({ instances, space, limits, clock: registry.clock });
 

@@ -108,7 +108,8 @@ export async function engineHost(limits: Partial<FileLimits> = {}, dataDir = tem
   const instances = registry.get(instanceContract);
   const dir = join(dataDir, "temp");
   const allLimits = { ...fileSettings({}).limits, ...limits };
-  const engine = createEngine({ registry, tempDir: dir, limits: () => allLimits });
+  // All on disk, where the tests can see what is left.
+  const engine = createEngine({ registry, tempDir: dir, limits: () => allLimits, memoryBytes: 0 });
   const organization = organizationOf(store, "ada");
   let count = 0;
 
