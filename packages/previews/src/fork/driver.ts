@@ -75,6 +75,8 @@ export interface TableCopy {
 
 /** The empty fork, fed from the same snapshot. */
 export interface ForkWriter {
+  /** The database indexes a table while the next ones are copied, and they may come in any order. */
+  readonly indexesMeanwhile?: boolean;
   /** Called once for each table that keeps rows, with triggers and foreign keys off. */
   copy(copy: TableCopy): Promise<void>;
   /**

@@ -1,11 +1,11 @@
 import { copyTable } from "./copy.js";
 import type { CellBatch, ForkWriter, Snapshot } from "./driver.js";
 import { Pace } from "./pace.js";
-import { type Plan, type PlannedTable, planSample } from "./plan.js";
+import { type Plan, planSample } from "./plan.js";
 import { gatherRedaction } from "./redaction/gather.js";
 import type { Redaction } from "./redaction/types.js";
 import { reportOf } from "./report.js";
-import { chooseRows, type TableSample } from "./sample.js";
+import { chooseRows } from "./sample.js";
 import type { Table } from "./schema.js";
 import { invalidSetting } from "./settings.js";
 import type { ForkReport, ForkRequest } from "./types.js";
@@ -13,31 +13,39 @@ import type { ForkReport, ForkRequest } from "./types.js";
 interface Prepared {
   readonly plan: Plan;
   readonly redaction: Redaction;
-  readonly samples: ReadonlyMap<PlannedTable, TableSample>;
 }
 
 /** A dry run: the report that `runFork` would give. */
 export async function planFork(snapshot: Snapshot, request: ForkRequest): Promise<ForkReport> {
-  const { plan, samples, redaction } = await prepare(snapshot, request, new Pace(request));
+  const pace = new Pace(request);
+  const { plan, redaction } = await prepare(snapshot, request, pace);
+  const samples = await chooseRows(snapshot, plan, request, pace);
   return reportOf(plan, samples, redaction, snapshot.definitions);
 }
 
-/** Builds a fork. `createWriter` is called only once the request is known to fit the source. */
+/**
+ * Builds a fork. `createWriter` is called only once the rows are chosen. `onAccepted` is called
+ * before that, as soon as the request is known to fit the source.
+ */
 export async function runFork(
   snapshot: Snapshot,
   request: ForkRequest,
   createWriter: () => Promise<ForkWriter>,
+  onAccepted?: () => void,
 ): Promise<ForkReport> {
   const pace = new Pace(request);
-  const { plan, samples, redaction } = await prepare(snapshot, request, pace);
+  const { plan, redaction } = await prepare(snapshot, request, pace);
+  onAccepted?.();
+  const samples = await chooseRows(snapshot, plan, request, pace);
   const report = reportOf(plan, samples, redaction, snapshot.definitions);
 
   const kept = report.tables.reduce((sum, table) => sum + table.kept, 0);
   pace.begin("copying", kept);
   const writer = await createWriter();
-  for (const [{ table }, sample] of samples) {
-    if (sample.counts.kept > 0) await copyTable(writer, table, sample, redaction, pace);
-  }
+  const copies = [...samples].filter(([, sample]) => sample.counts.kept > 0);
+  // The longest indexing then begins first, and the last table leaves the least to wait for.
+  if (writer.indexesMeanwhile) copies.sort(([, a], [, b]) => b.counts.kept - a.counts.kept);
+  for (const [{ table }, sample] of copies) await copyTable(writer, table, sample, redaction, pace);
 
   pace.begin("finishing", 0);
   await writer.finish(plan.schema);
@@ -61,6 +69,5 @@ async function prepare(snapshot: Snapshot, request: ForkRequest, pace: Pace): Pr
     }
   }
   pace.begin("gathering", 0);
-  const redaction = await gatherRedaction(plan.schema, request, read);
-  return { plan, redaction, samples: await chooseRows(snapshot, plan, request, pace) };
+  return { plan, redaction: await gatherRedaction(plan.schema, request, read) };
 }

@@ -50,7 +50,7 @@ export function plan(yard: YardAddress, request: ForkRequest): Promise<ForkRepor
 export function build(yard: YardAddress, request: ForkRequest, name: string): Promise<BuiltFork> {
   return withSource(yard, request, name, async ({ source, admin, sessions }) => {
     let fork: Session | undefined;
-    const report = await runFork(source.snapshot, request, async () => {
+    async function createWriter(): Promise<PostgresWriter> {
       const address = await createFork(admin, name, source.locale);
       fork = await openForkSession(address, name, request.signal);
       sessions.push(fork);
@@ -59,8 +59,19 @@ export function build(yard: YardAddress, request: ForkRequest, name: string): Pr
       const writer = new PostgresWriter(source, { fork, indexer, admin });
       await writer.begin();
       return writer;
-    });
-    return { ...report, location: formatAddress(await publishFork(admin, fork!.address)) };
+    }
+
+    // The server makes the empty fork while the rows are being chosen.
+    let creating: Promise<PostgresWriter> | undefined;
+    const writer = (): Promise<PostgresWriter> => (creating ??= createWriter());
+    const settled = (): Promise<unknown> => writer().catch(() => undefined);
+    try {
+      const report = await runFork(source.snapshot, request, writer, () => void settled());
+      return { ...report, location: formatAddress(await publishFork(admin, fork!.address)) };
+    } finally {
+      // Nothing may still be in the making when the caller tears the fork down.
+      if (creating) await settled();
+    }
   });
 }
 

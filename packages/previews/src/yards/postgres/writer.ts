@@ -38,6 +38,7 @@ export interface WriterSessions {
 }
 
 export class PostgresWriter implements ForkWriter {
+  readonly indexesMeanwhile: boolean;
   private readonly source: Source;
   private readonly fork: Session;
   private readonly indexer: Session;
@@ -51,6 +52,8 @@ export class PostgresWriter implements ForkWriter {
     this.fork = sessions.fork;
     this.indexer = sessions.indexer;
     this.admin = sessions.admin;
+    // A function in a check may read the table's parents, which must then be loaded first.
+    this.indexesMeanwhile = !source.preData.some(({ type }) => type === "FUNCTION");
     this.pending = new Set(source.postData);
   }
 
