@@ -6,10 +6,12 @@ import {
   messageOf,
   type Registry,
   storePort,
+  uploadsPort,
 } from "@holdfast/registry-core";
+import { LocalDisk } from "@holdfast/registry-core/upkeep";
 import { FILES_CHANGED, startBackground } from "./catalog/background.js";
 import type { Catalog } from "./catalog/catalog.js";
-import { DEFAULT_INSTANCES } from "./catalog/defaults.js";
+import { DEFAULT_INSTANCES, SHARED_INSTANCES, UPLOADS_DIR } from "./catalog/defaults.js";
 import { lazyService } from "./catalog/lazy-service.js";
 import { CONFIG_SCHEMA, type FileSettings, fileSettings } from "./config.js";
 import { fileApi, resolveLocalDirectories } from "./definitions/register.js";
@@ -41,6 +43,7 @@ export function filePipelineContract(
     setup(registry) {
       const instances = registry.port(instancesPort);
       const settings = liveSettings(registry);
+      const disk = new LocalDisk(registry.port(storePort), dataDir);
       let loading: Promise<Catalog> | undefined;
       let stopServing: (() => void) | undefined;
       let stopBackground: (() => Promise<void>) | undefined;
@@ -48,7 +51,7 @@ export function filePipelineContract(
       async function load(): Promise<Catalog> {
         const { createCatalog } = await import("./catalog/catalog.js");
         const ports = { store: registry.port(storePort), jobs: registry.port(jobsPort), instances };
-        return createCatalog({ registry, settings, ...ports }, tempDir);
+        return createCatalog({ registry, settings, disk, ...ports }, tempDir);
       }
       const catalog = (): Promise<Catalog> => (loading ??= load());
 
@@ -60,11 +63,16 @@ export function filePipelineContract(
         },
         start() {
           if (registry.closing || stopBackground) return;
-          stopBackground = startBackground(registry, catalog, tempDir);
+          stopBackground = startBackground(registry, catalog, { tempDir, disk });
           if (settings().pipeline) void reportMistakes(registry, catalog());
         },
       };
-      for (const [id, declaration] of Object.entries(DEFAULT_INSTANCES)) {
+      const uploads = registry.findPort(uploadsPort);
+      const shared = uploads && {
+        sharedUploads: { uploads, earlierDirectory: join(dataDir, UPLOADS_DIR) },
+      };
+      const defaults = shared ? SHARED_INSTANCES : DEFAULT_INSTANCES;
+      for (const [id, declaration] of Object.entries(defaults)) {
         instances.declareDefault(id, declaration);
       }
       resolveLocalDirectories(instances, { dataDir, privatePaths });
@@ -72,7 +80,7 @@ export function filePipelineContract(
       if (options.serveRoutes ?? true) service.serve();
 
       return {
-        api: (scope) => fileApi(registry, scope),
+        api: (scope) => ({ ...fileApi(registry, scope), ...shared }),
         service,
         operations: fileOperations(service),
         events: [FILES_CHANGED],

@@ -178,6 +178,7 @@ export async function createHost(options: HostOptions): Promise<Host> {
     void instances.start();
     files.start();
     if (canServe(options)) previews.start();
+    if (canServe(options)) registry.get(contracts.sandbox).start();
     // After the plugins, so that a run left queued by a crash meets their policies.
     await sessions.start();
     await registry.get(contracts.mediaGeneration).recoverTasks();

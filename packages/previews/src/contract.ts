@@ -1,4 +1,4 @@
-import { resolve } from "node:path";
+import { dirname, resolve } from "node:path";
 import {
   type Contract,
   type ContractInstance,
@@ -6,9 +6,11 @@ import {
   type HostConfig,
   jobsPort,
   type Registry,
+  replicasPort,
   storePort,
   vaultPort,
 } from "@holdfast/registry-core";
+import { LocalDisk } from "@holdfast/registry-core/upkeep";
 import {
   concealPreviewSecrets,
   CONFIG_SCHEMA,
@@ -18,14 +20,19 @@ import {
 import { servePreviews } from "./http/routes.js";
 import { loadDriver } from "./lifecycle/drivers.js";
 import { hostClosing } from "./lifecycle/errors.js";
+import type { RemovalRequest } from "./lifecycle/forks.js";
+import { REMOVAL_TOPIC } from "./lifecycle/keys.js";
 import { lazyLifecycle, type WithLifecycle } from "./lifecycle/lazy.js";
-import type { Lifecycle } from "./lifecycle/lifecycle.js";
-import { keepSweeping } from "./lifecycle/sweeper.js";
+import type { ReplicaLifecycle } from "./lifecycle/lifecycle.js";
+import { startSweeps } from "./lifecycle/sweeper.js";
 import type { PreviewsService } from "./types/service.js";
 import { startWebhookWorker } from "./webhook/worker.js";
 
 export interface PreviewsOptions {
-  /** Where forks that are files go. It is created with the first, and must hold nothing else. */
+  /**
+   * Where forks that are files go. It is created with the first, and must hold nothing else. On a
+   * store that replicas share, a file `disk-id` is kept beside it.
+   */
   forksDir: string;
   /** Where a Yard's relative `source` starts. By default, the working directory. */
   baseDir?: string | undefined;
@@ -56,17 +63,18 @@ function setUp(
   const settings = liveSettings(registry, options.config ?? (() => registry.config));
   const stopping = new AbortController();
   const running = new Set<Promise<unknown>>();
-  let loading: Promise<Lifecycle> | undefined;
+  let loading: Promise<ReplicaLifecycle> | undefined;
   let stopServing: (() => void) | undefined;
   let stopBackground: (() => Promise<void>) | undefined;
 
-  async function load(): Promise<Lifecycle> {
+  async function load(): Promise<ReplicaLifecycle> {
     const { createLifecycle } = await import("./lifecycle/lifecycle.js");
     return createLifecycle({
       registry,
       store: registry.port(storePort),
       vault: registry.port(vaultPort),
       forksDir: resolve(options.forksDir),
+      disk: new LocalDisk(registry.port(storePort), dirname(resolve(options.forksDir))),
       baseDir: resolve(options.baseDir ?? "."),
       variables: options.env ?? {},
       stopping: stopping.signal,
@@ -90,11 +98,14 @@ function setUp(
     },
     start() {
       if (registry.closing || stopBackground) return;
-      const stopSweeping = keepSweeping(registry, service);
+      const stopAnswering = registry
+        .findPort(replicasPort)
+        ?.answer(REMOVAL_TOPIC, (asked) => run((it) => it.removeIfHere(asked as RemovalRequest)));
+      const stopSweeping = startSweeps(registry, service);
       const stopWorker = startWebhookWorker(registry, service);
-      stopBackground = () => {
-        stopSweeping();
-        return stopWorker();
+      stopBackground = async () => {
+        stopAnswering?.();
+        await Promise.all([stopSweeping(), stopWorker()]);
       };
     },
   };

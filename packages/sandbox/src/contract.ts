@@ -12,6 +12,8 @@ import {
   type Registry,
   storePort,
 } from "@holdfast/registry-core";
+import { LocalDisk } from "@holdfast/registry-core/upkeep";
+import { startBackground } from "./background.js";
 import { concealSandboxKeys, modesOf, resolveSandboxConfig } from "./config.js";
 import { CONFIG_SCHEMA } from "./config-schema.js";
 import type { Environment, SandboxOptions } from "./environment.js";
@@ -63,6 +65,7 @@ function setUp(
   const env: Environment = {
     registry,
     store,
+    disk: new LocalDisk(store, options.stateDir),
     options,
     backends,
     announced: new Map(),
@@ -80,6 +83,7 @@ function setUp(
   }
 
   const modes = registry.derive(() => modesOf(registry.config));
+  let stopBackground: (() => Promise<void>) | undefined;
   const service: SandboxService = {
     ...backends.lookups(),
     isSandboxed: (session = {}) => isSandboxed(session, modes()),
@@ -87,6 +91,11 @@ function setUp(
     list: async (call = {}) => (await sandboxes()).list(call),
     recreate: async (which, call = {}) => (await sandboxes()).recreate(which, call),
     prune: async (call = {}) => (await sandboxes()).prune(call),
+    start() {
+      // On an embedded store, the requests' own pruning reaches every runtime.
+      if (registry.closing || !env.disk.hasOthers) return;
+      stopBackground ??= startBackground(env, sandboxes);
+    },
   };
   const registered = new WeakSet<Generation>();
 
@@ -106,7 +115,9 @@ function setUp(
     ports: [provide(sandboxPolicyPort, policyOf(service))],
     async stop() {
       stopping.abort(hostClosing());
+      const background = stopBackground?.();
       await (await loading)?.stop();
+      await background;
       await Promise.all(cleanups.map((cleanup) => cleanup()));
     },
   };

@@ -1,4 +1,5 @@
 import type { Registry, Store } from "@holdfast/registry-core";
+import type { LocalDisk } from "@holdfast/registry-core/upkeep";
 import type { BackendTable } from "./registrations/table.js";
 import type { Row } from "./runtimes/rows.js";
 import type { SandboxConfig } from "./types/config.js";
@@ -24,6 +25,7 @@ export interface SandboxOptions {
 export interface Environment {
   readonly registry: Registry;
   readonly store: Store;
+  readonly disk: LocalDisk;
   readonly options: SandboxOptions;
   readonly backends: BackendTable;
   /** Each row as clients last heard of it, by its key. */

@@ -6,10 +6,11 @@ import { Turnstile } from "./exec/turnstile.js";
 import { openSandbox } from "./open-sandbox.js";
 import { followOtherProcesses } from "./runtimes/changes.js";
 import { DESCRIBE_MS, describeRow } from "./runtimes/describe.js";
+import { isElsewhere, removeLeftCopies } from "./runtimes/elsewhere.js";
 import type { Target } from "./runtimes/provision.js";
 import { Pruner } from "./runtimes/prune.js";
 import { forgetRuntime, removeRuntime } from "./runtimes/removal.js";
-import { readRows, refOf, type StoredRow } from "./runtimes/rows.js";
+import { readRow, readRows, refOf, type StoredRow } from "./runtimes/rows.js";
 import { rowFilter } from "./runtimes/selection.js";
 import { WarmRuntimes } from "./runtimes/warm.js";
 import { scopeKeyOf, sessionOf } from "./sessions.js";
@@ -60,7 +61,12 @@ export class Sandboxes {
     try {
       return await registry.run(
         () => backends.select(cfg.backend),
-        { label: `Opening the sandbox of ${scopeKey}`, signal, caller },
+        {
+          label: `Opening the sandbox of ${scopeKey}`,
+          publicLabel: "open a sandbox",
+          signal,
+          caller,
+        },
         async (choice, call) => {
           const backend = await choice.load();
           const target = { ...session, backend, cfg, scopeKey, agentWorkspaceDir };
@@ -141,6 +147,21 @@ export class Sandboxes {
     return this.#removeEach(await this.#pruner.expired(), signal, async (stored) =>
       (await this.#pruner.remove(stored, caller)) ? refOf(stored.row) : undefined,
     );
+  }
+
+  async sweep(part: "shared" | "local"): Promise<void> {
+    await this.#work(this.#pruner.periodically(part));
+    if (part === "local") await this.#work(removeLeftCopies(this.#env));
+  }
+
+  /** For another replica, which cannot reach the runtime. Gives whether it is gone. */
+  async removeIfHere(key: string, reservation: string): Promise<boolean> {
+    const stored = await readRow(this.#env.store, key);
+    if (stored?.row.reservation !== reservation) return true;
+    if (await isElsewhere(this.#env, stored.row)) return false;
+    await this.#work(removeRuntime(this.#env, stored, { onlyIfUnused: false }));
+    await Promise.all(this.#warm.of(stored.row).map((runtime) => runtime.cool()));
+    return true;
   }
 
   /** Ends every command, and gives up this process's leases. */

@@ -19,6 +19,8 @@ export function crabboxBackend(settings: Settings): ReservedSandboxBackend {
   }
 
   return {
+    // Crabbox keeps a lease's claim on the machine that took it.
+    onOneMachine: true,
     reserveRuntimeId: newLeaseId,
 
     async factory(params) {

@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import { HoldfastError, type StoredRecord } from "@holdfast/registry-core";
 import type { AccessRun } from "../steps/types.js";
 import type { FileContent, PublicFile } from "../types/service.js";
+import { fileElsewhere, isElsewhere } from "./elsewhere.js";
 import { notFound } from "./errors.js";
 import { digest, keys } from "./keys.js";
 import type { Parts } from "./parts.js";
@@ -48,7 +49,8 @@ async function open(
 ): Promise<FileContent> {
   const leave = parts.readers.enter(id);
   try {
-    publicFileIn(await parts.store.get(keys.file(id)));
+    const file = publicFileIn(await parts.store.get(keys.file(id)));
+    if (await isElsewhere(parts, file)) throw fileElsewhere(file);
     const content = await parts.engine.runAccess(run, { requestId: randomUUID(), signal });
     if (content.type === "stream") return { ...content, stream: until(content.stream, leave) };
     leave();

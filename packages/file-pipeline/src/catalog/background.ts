@@ -1,7 +1,15 @@
-import { readdir } from "node:fs/promises";
-import { jobsPort, messageOf, type Registry, storePort } from "@holdfast/registry-core";
+import {
+  jobsPort,
+  type JobWorker,
+  type Registry,
+  replicasPort,
+  storePort,
+} from "@holdfast/registry-core";
+import { keepSweeping, type LocalDisk } from "@holdfast/registry-core/upkeep";
+import { clearLeftovers } from "../io/leftovers.js";
 import type { Catalog } from "./catalog.js";
-import { keys, QUEUES } from "./keys.js";
+import { diskQueue, keys, LOCATE_TOPIC, QUEUES } from "./keys.js";
+import type { StoredObject } from "./records.js";
 
 const CONCURRENCY = { postSave: 4, removal: 4, unindex: 1 };
 /** Another process may die at any time, and its death changes no record. */
@@ -14,49 +22,49 @@ export const FILES_CHANGED = "files.changed";
 export function startBackground(
   registry: Registry,
   catalog: () => Promise<Catalog>,
-  tempDir: string,
-): () => Promise<void> {
-  const jobs = registry.port(jobsPort);
-  const workers = (["postSave", "removal", "unindex"] as const).map((name) =>
-    jobs.work(QUEUES[name], { concurrency: CONCURRENCY[name] }, async (job) =>
-      (await catalog()).handlers[name](job),
-    ),
-  );
-  const stopRecovery = keepRecovering(registry, catalog, tempDir);
-  const stopAnnouncing = announceChanges(registry);
-  return async () => {
-    stopAnnouncing();
-    await Promise.all([stopRecovery(), ...workers.map((worker) => worker.stop())]);
-  };
-}
-
-function keepRecovering(
-  registry: Registry,
-  catalog: () => Promise<Catalog>,
-  tempDir: string,
+  { tempDir, disk }: { tempDir: string; disk: LocalDisk },
 ): () => Promise<void> {
   const store = registry.port(storePort);
-  let running = Promise.resolve();
-  let cancel: () => void;
+  const work = (name: keyof typeof QUEUES, queue: string = QUEUES[name]): JobWorker =>
+    registry
+      .port(jobsPort)
+      .work(queue, { concurrency: CONCURRENCY[name] }, async (job) =>
+        (await catalog()).handlers[name](job),
+      );
+  const workers = [work("postSave"), work("removal"), work("unindex")];
+  let diskWorkers: JobWorker[] | undefined;
+  let isStopped = false;
 
-  async function recover(): Promise<void> {
-    const { records } = await store.list({ prefix: keys.intents, limit: 1 });
-    // Loading also clears the temporary files of dead processes.
-    const temporary = await readdir(tempDir).catch(() => []);
-    if (records.length + temporary.length > 0) await (await catalog()).recover();
+  /** A disk with no id has had no file, and needs no queues. */
+  async function workForDisk(): Promise<void> {
+    const id = await disk.id();
+    if (id === undefined || isStopped) return;
+    const names = ["postSave", "removal"] as const;
+    diskWorkers ??= names.map((name) => work(name, diskQueue(QUEUES[name], id)));
   }
 
-  function tick(): void {
-    cancel = registry.clock.after(RECOVERY_EVERY_MS, tick);
-    running = running.then(recover).catch((error: unknown) => {
-      registry.logger.warn(`Interrupted uploads could not be cleared: ${messageOf(error)}`);
-    });
-  }
-
-  tick();
-  return () => {
-    cancel();
-    return running;
+  const stopAnswering = registry.findPort(replicasPort)?.answer(LOCATE_TOPIC, async (object) => {
+    const id = await (await catalog()).diskIfHere(object as unknown as StoredObject);
+    await workForDisk();
+    return id;
+  });
+  const stopRecovery = keepSweeping(registry, {
+    name: "files.sweep",
+    failure: "Interrupted uploads could not be cleared",
+    everyMs: () => RECOVERY_EVERY_MS,
+    async shared() {
+      const { records } = await store.list({ prefix: keys.intents, limit: 1 });
+      if (records.length > 0) await (await catalog()).recover();
+    },
+    local: () => Promise.all([clearLeftovers(tempDir), workForDisk()]),
+  });
+  const stopAnnouncing = announceChanges(registry);
+  return async () => {
+    isStopped = true;
+    stopAnnouncing();
+    stopAnswering?.();
+    const all = [...workers, ...(diskWorkers ?? [])];
+    await Promise.all([stopRecovery(), ...all.map((worker) => worker.stop())]);
   };
 }
 

@@ -1,17 +1,19 @@
-import type { JobHandler } from "@holdfast/registry-core";
+import type { Job, JobHandler } from "@holdfast/registry-core";
 import { itemService } from "../organization/item-service.js";
 import { clearIndex } from "../organization/items.js";
 import { runPostSave } from "../post-save/run.js";
 import { createEngine } from "../steps/engine.js";
 import type { FileService } from "../types/service.js";
 import { findPublic } from "./access.js";
+import { diskIfHere, onItsDisk } from "./elsewhere.js";
 import { editFile, getFile, listFiles, organizeFile, retryFile } from "./files.js";
 import { importPage } from "./import.js";
 import { recoverUploads } from "./intents.js";
-import type { QUEUES } from "./keys.js";
+import { keys, QUEUES } from "./keys.js";
 import type { Parts } from "./parts.js";
 import { Pipelines } from "./pipelines.js";
 import { Readers } from "./readers.js";
+import { type StoredObject, valueOf } from "./records.js";
 import { removeBytes } from "./removal.js";
 import { upload } from "./upload.js";
 
@@ -21,6 +23,7 @@ export interface Catalog {
   readonly pipelines: Pipelines;
   readonly handlers: Record<keyof typeof QUEUES, JobHandler>;
   recover(): Promise<void>;
+  diskIfHere(object: StoredObject): Promise<string | null>;
   close(): Promise<void>;
 }
 
@@ -32,6 +35,12 @@ export function createCatalog(
   const engine = createEngine({ registry, tempDir, limits: () => settings().limits });
   const pipelines = new Pipelines(store, instances, settings);
   const parts: Parts = { ...host, engine, pipelines, readers: new Readers() };
+  const removalOf = async ({ payload }: Job): Promise<StoredObject> =>
+    payload as unknown as StoredObject;
+  const fileOf = async ({ id }: Job): Promise<StoredObject | undefined> => {
+    const record = await store.get(keys.file(id));
+    return record && valueOf<StoredObject>(record);
+  };
   return {
     pipelines,
     files: {
@@ -49,14 +58,15 @@ export function createCatalog(
       setPipeline: (pipeline, expectedVersion) => pipelines.save(pipeline, expectedVersion),
     },
     handlers: {
-      postSave: (job) => runPostSave(parts, job),
-      removal: (job) => removeBytes(parts, job),
+      postSave: onItsDisk(parts, QUEUES.postSave, fileOf, (job) => runPostSave(parts, job)),
+      removal: onItsDisk(parts, QUEUES.removal, removalOf, (job) => removeBytes(parts, job)),
       async unindex({ payload, signal }) {
         await clearIndex(store, (payload as { prefix: string }).prefix, signal);
         return undefined;
       },
     },
     recover: () => recoverUploads(parts),
+    diskIfHere: (object) => diskIfHere(parts, object),
     close: () => engine.close(),
   };
 }

@@ -44,8 +44,8 @@ export function deleteFile(jobs: Jobs, file: FileRecord): StoreWrite[] {
 
 /** The storage key stays claimed, or the removal could take a later file's bytes. */
 export function queueRemoval(jobs: Jobs, removal: Removal): StoreWrite[] {
-  const { fileId, storage, storageKey, locator } = removal;
-  const payload = { fileId, storage, storageKey, locator };
+  const { fileId, storage, storageKey, locator, disk } = removal;
+  const payload = { fileId, storage, storageKey, locator, ...(disk && { disk }) };
   return [
     put(keys.object(storage, storageKey), { fileId, removing: true } satisfies Claim),
     ...jobs.writesFor(QUEUES.removal, { id: fileId, payload }),

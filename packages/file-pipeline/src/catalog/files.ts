@@ -51,7 +51,7 @@ export function viewWith(parts: Parts, file: FileRecord, lists: NamedLists): Fil
   };
 }
 
-async function viewOf(parts: Parts, file: FileRecord): Promise<FileView> {
+export async function viewOf(parts: Parts, file: FileRecord): Promise<FileView> {
   return viewWith(parts, file, (await liveLists(parts.store, file.ownerId, file)).named);
 }
 

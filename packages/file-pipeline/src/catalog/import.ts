@@ -5,6 +5,7 @@ import type { Request } from "../steps/types.js";
 import type { FileService } from "../types/service.js";
 import type { FileView, ImportPage } from "../types/wire.js";
 import { claim, claimedKeys, saveFile } from "./changes.js";
+import { markOf } from "./elsewhere.js";
 import { pageLimit } from "./errors.js";
 import { newIdentity, newRun, viewWith } from "./files.js";
 import { taken } from "./intents.js";
@@ -59,6 +60,7 @@ async function importOne(
     originalName: logicalKey.slice(logicalKey.lastIndexOf("/") + 1),
     logicalKey,
     ...object,
+    ...(await markOf(parts, object.storage)),
     metadata: { ...content.metadata },
     tagIds: [],
     collectionIds: [],

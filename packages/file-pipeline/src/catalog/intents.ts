@@ -3,7 +3,15 @@ import { isLiveLease } from "@holdfast/registry-core/store-lease";
 import { claim, claimedKeys, queueRemoval } from "./changes.js";
 import { keys } from "./keys.js";
 import type { Parts } from "./parts.js";
-import { absent, type Claim, erase, put, type UploadIntent, valueOf } from "./records.js";
+import {
+  absent,
+  type Claim,
+  erase,
+  type FileRecord,
+  put,
+  type UploadIntent,
+  valueOf,
+} from "./records.js";
 
 /** Lets a client delete a file and upload its successor straight away. */
 const REMOVAL_WAIT_MS = 2000;
@@ -46,8 +54,15 @@ export async function waitForRemoval({ store, registry }: Parts, object: string)
 /** What an upload that made no file left in the storage. */
 export type Leftover = "nothing" | "unknown" | "written";
 
-/** Frees the claims of an upload that made no file, and queues the removal of its bytes. */
-export async function abandon(parts: Parts, intent: UploadIntent, left: Leftover): Promise<void> {
+/**
+ * Frees the claims of an upload that made no file, and queues the removal of its bytes. If a commit
+ * that seemed to fail has made the file after all, it gives that instead.
+ */
+export async function abandon(
+  parts: Parts,
+  intent: UploadIntent,
+  left: Leftover,
+): Promise<FileRecord | undefined> {
   const { store, jobs } = parts;
   const { fileId } = intent;
   const [pathKey, objectKey] = claimedKeys(intent);
@@ -58,15 +73,16 @@ export async function abandon(parts: Parts, intent: UploadIntent, left: Leftover
   for (;;) {
     const records = await store.getMany(read);
     const [stored, file, path, object] = records;
+    if (file) return valueOf<FileRecord>(file);
     // A stalled write may land after another process has recovered its upload.
-    if (file || (!stored && left !== "written")) return;
+    if (!stored && left !== "written") return undefined;
     const writes = [erase(keys.intent(fileId))];
     if (isOurs(path)) writes.push(erase(pathKey));
     if (isOurs(object) || !object) {
       writes.push(...(removes ? queueRemoval(jobs, intent) : [erase(objectKey)]));
     }
     const checks = read.map((key, index) => ({ key, version: records[index]?.version ?? null }));
-    if ((await store.commit(checks, writes)).ok) return;
+    if ((await store.commit(checks, writes)).ok) return undefined;
   }
 }
 

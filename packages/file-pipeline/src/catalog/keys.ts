@@ -41,6 +41,14 @@ export const QUEUES = {
   unindex: "files.unindex",
 } as const;
 
+/** For the jobs of `queue` that need one replica's disk. */
+export function diskQueue(queue: string, diskId: string): string {
+  return `${queue}.${diskId}`;
+}
+
+/** Asks the replicas whose disk has some bytes. */
+export const LOCATE_TOPIC = "files.locate";
+
 /** Whether a caller's text could be an id of ours, and so may become part of a key. */
 export function isId(text: unknown): text is string {
   return typeof text === "string" && /^[\da-f-]{36}$/.test(text);

@@ -1,4 +1,5 @@
 import type { Json, StoreCheck, StoredRecord, StoreWrite } from "@holdfast/registry-core";
+import type { DiskMark } from "@holdfast/registry-core/upkeep";
 import type { StoredFile } from "../steps/types.js";
 import type { Locator } from "../types/plugins.js";
 import type { FileMetadata, FileView, Processing } from "../types/wire.js";
@@ -8,6 +9,8 @@ export interface StoredObject {
   storage: string;
   storageKey: string;
   locator: Locator;
+  /** Of a storage with a local directory, on a store that replicas share. */
+  disk?: DiskMark;
 }
 
 export interface ItemLists {

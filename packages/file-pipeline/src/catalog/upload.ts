@@ -8,8 +8,9 @@ import type { FileContext } from "../types/plugins.js";
 import type { UploadRequest } from "../types/service.js";
 import type { FileView } from "../types/wire.js";
 import { saveFile } from "./changes.js";
+import { markOf } from "./elsewhere.js";
 import { invalidInput } from "./errors.js";
-import { newIdentity, newRun, viewWith } from "./files.js";
+import { newIdentity, newRun, viewOf, viewWith } from "./files.js";
 import { abandon, type Leftover, storeIntent, taken, waitForRemoval } from "./intents.js";
 import { keys } from "./keys.js";
 import type { Parts } from "./parts.js";
@@ -51,6 +52,7 @@ export async function upload(parts: Parts, given: UploadRequest): Promise<FileVi
     storage: pipeline.storage,
     storageKey,
     locator: null,
+    ...(await markOf(parts, pipeline.storage)),
     metadata,
     tagIds: [],
     collectionIds: [],
@@ -80,13 +82,14 @@ async function save(
   request: Request,
 ): Promise<FileView> {
   const { store, engine, registry } = parts;
-  const { id: fileId, storage, storageKey, logicalKey } = record;
+  const { id: fileId, storage, storageKey, logicalKey, disk } = record;
   const intent: UploadIntent = {
     fileId,
     logicalKey,
     storage,
     storageKey,
     locator: null,
+    ...(disk && { disk }),
     occupied: await isOccupied(parts, record, request),
   };
   const key = keys.uploadLease(fileId);
@@ -103,9 +106,10 @@ async function save(
     return await commitFile(parts, lease, { ...record, locator: intent.locator });
   } catch (error) {
     if (isHoldfastError(error) && WROTE_NOTHING.has(error.code)) left = "nothing";
-    await abandon(parts, intent, left).catch((failure: unknown) =>
+    const saved = await abandon(parts, intent, left).catch((failure: unknown) =>
       registry.logger.warn(`Upload ${fileId} is left to recovery: ${messageOf(failure)}`),
     );
+    if (saved) return await viewOf(parts, saved);
     if (isHoldfastError(error, "PLUGIN_CONFLICT")) throw taken(`The storage key "${storageKey}"`);
     throw error;
   }

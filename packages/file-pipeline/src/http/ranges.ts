@@ -3,6 +3,7 @@ import { HoldfastError } from "@holdfast/registry-core";
 import parseRange from "range-parser";
 
 const UNSATISFIABLE = -1;
+const LAST_BYTES = /^bytes=\s*-(\d+)$/;
 
 /** From `start` up to, and not including, `end`. */
 export interface ByteRange {
@@ -20,6 +21,9 @@ export function rangeAsked(
   const { range, "if-range": condition } = headers;
   if (method !== "GET" || !range?.startsWith("bytes=")) return undefined;
   if (condition !== undefined && condition !== etag) return undefined;
+
+  // Asking for more last bytes than there are is asking for all, which the parser would refuse.
+  if (Number(LAST_BYTES.exec(range)?.[1]) > size) return undefined;
 
   const ranges = parseRange(size, range, { combine: true });
   if (ranges === UNSATISFIABLE) {

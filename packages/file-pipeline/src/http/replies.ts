@@ -7,6 +7,7 @@ import {
   redactJson,
   type Registry,
 } from "@holdfast/registry-core";
+import { isStoreOutage } from "@holdfast/registry-core/store-retry";
 
 /** How long the rest of a refused body is read and dropped. */
 const LINGER_MS = 30_000;
@@ -69,14 +70,15 @@ export function sendFailure(
   const { retryable } = error;
   const code = codeOf(error);
   const status = statusOf(code, retryable);
-  if (status >= 500) logger.error(`A ${res.req.method} request for files failed: ${error.message}`);
+  // The store logs its own outage, once.
+  if (status >= 500 && !isStoreOutage(error)) logger.error(`A ${res.req.method} request for files failed: ${error.message}`);
   // Part of an answer is broken off, so that it cannot pass for the whole.
   if (res.headersSent) return void res.destroy();
 
   const isHidden = !hasToken && (status >= 500 || code.startsWith("PLUGIN_"));
   const message = isHidden ? "The file could not be handled." : error.message;
   const details = { ...(isHidden ? {} : error.details), code };
-  const retryAfterMs = Number(error.details?.retryAfterMs);
+  const retryAfterMs = Number(error.details?.retryAfterMs ?? (status === 503 ? 1000 : 0));
   if (retryAfterMs > 0) res.setHeader("retry-after", Math.ceil(retryAfterMs / 1000));
   if (status === 401) res.setHeader("www-authenticate", "Bearer");
 

@@ -74,7 +74,8 @@ export async function build(
   const yardId = newId("yard");
   const { id: sourceYardId, driver, address } = opening.source;
   const target = driver.chooseTarget(address, { id: yardId, directory: env.forksDir });
-  const fork = storedFork(env, { ...opening.place, yardId, sourceYardId }, target);
+  const disk = target.kind === "postgres" ? undefined : await env.disk.mark();
+  const fork = storedFork(env, { ...opening.place, yardId, sourceYardId, disk }, target);
   await using lease = await tryLease(leaseOn(env, yardId));
   if (!lease) return undefined;
   const attempt: Attempt = { ...opening, fork, target, lease, isAdmitted: false };

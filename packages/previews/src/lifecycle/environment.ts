@@ -1,4 +1,5 @@
 import type { Registry, Store, Vault } from "@holdfast/registry-core";
+import type { LocalDisk } from "@holdfast/registry-core/upkeep";
 import type { PreviewSettings } from "../config.js";
 import type { YardDriver, YardKind } from "../yards/types.js";
 
@@ -8,6 +9,7 @@ export interface Environment {
   readonly store: Store;
   readonly vault: Vault;
   readonly forksDir: string;
+  readonly disk: LocalDisk;
   readonly baseDir: string;
   readonly variables: Readonly<NodeJS.ProcessEnv>;
   /** Aborts when the host closes. */

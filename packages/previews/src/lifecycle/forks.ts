@@ -1,10 +1,16 @@
 // A fork belongs to a live preview, or else is on record as unowned: from before it is made, and
 // from its preview's reaping until it is gone. Whoever has an unowned fork's lease may remove it.
-import { relative, resolve } from "node:path";
+import { basename, relative, resolve } from "node:path";
 import { HoldfastError, type SealWrite } from "@holdfast/registry-core";
-import { acquireLease, type LeaseRequest, tryLease } from "@holdfast/registry-core/store-lease";
+import {
+  acquireLease,
+  isLiveLease,
+  type LeaseRequest,
+  tryLease,
+} from "@holdfast/registry-core/store-lease";
 import type { FailedTeardown, ForgottenFork } from "../types/wire.js";
 import type { ForkTarget } from "../yards/types.js";
+import { isElsewhere, type OwnersAnswer, removeThroughOwner } from "./elsewhere.js";
 import type { Environment } from "./environment.js";
 import { withoutSecrets } from "./errors.js";
 import { keys } from "./keys.js";
@@ -22,6 +28,7 @@ import { configuredSource } from "./sources.js";
 const LEASE_MS = 60_000;
 
 export type Removal = { removed: boolean } | { failure: FailedTeardown };
+export type RemovalRequest = { yardId: string; whenBusy: "wait" | "skip" };
 
 export function leaseOn({ store, registry }: Environment, yardId: string): LeaseRequest {
   return { store, clock: registry.clock, key: keys.lease(yardId), ttlMs: LEASE_MS };
@@ -38,6 +45,12 @@ export function storedFork(
 
 export function placeOfFork(env: Environment, { kind, name }: StoredFork): string {
   return kind === "postgres" ? name : resolve(env.forksDir, name);
+}
+
+/** Where the fork is, also if that is another replica's directory. */
+export async function shownPlaceOf(env: Environment, fork: StoredFork): Promise<string> {
+  if (!fork.disk || !(await isElsewhere(env, fork))) return placeOfFork(env, fork);
+  return resolve(fork.disk.dir, basename(env.forksDir), fork.name);
 }
 
 export function seal(fork: StoredFork, secrets: ForkSecrets): SealWrite[] {
@@ -59,19 +72,49 @@ export async function removeIfUnowned(
   fork: StoredFork,
   whenBusy: "wait" | "skip",
 ): Promise<Removal> {
-  const request = leaseOn(env, fork.yardId);
   try {
-    const leasing = whenBusy === "wait" ? acquireLease(request, env.stopping) : tryLease(request);
-    await using lease = await leasing;
-    if (!lease) return { removed: false };
-    // A build that lost its lease may be about to go live. With this commit it no longer can.
-    if (!(await disown(env, fork))) return { removed: false };
-    await tearDownAsStored(env, fork);
-    return { removed: true };
+    if (await isElsewhere(env, fork)) {
+      const isBusy = isLiveLease(await env.store.get(keys.lease(fork.yardId)));
+      if (isBusy && whenBusy === "skip") return { removed: false };
+      const answer = await removeThroughOwner(env, fork, whenBusy).catch(async (error: unknown) => {
+        // Its owner may have removed it meanwhile, and then no replica knows it.
+        if (await env.store.get(keys.unowned(fork.yardId))) throw error;
+        return { removed: false };
+      });
+      if (answer) return answer;
+    }
+    return await removeHere(env, fork, whenBusy);
   } catch (error) {
     const message = reportLeftover(env, fork, error);
     return { failure: { yardId: fork.yardId, key: fork.key, message } };
   }
+}
+
+/** For another replica, which does not have the fork's disk. */
+export async function removeIfHere(
+  env: Environment,
+  { yardId, whenBusy }: RemovalRequest,
+): Promise<OwnersAnswer | null> {
+  const fork = valueOf<StoredFork>(await env.store.get(keys.unowned(yardId)));
+  if (!fork || (await isElsewhere(env, fork))) return null;
+  return removeHere(env, fork, whenBusy).catch((error: unknown) => {
+    throw new HoldfastError("TEARDOWN_FAILED", withoutSecrets(error, env.registry.secrets).message);
+  });
+}
+
+async function removeHere(
+  env: Environment,
+  fork: StoredFork,
+  whenBusy: "wait" | "skip",
+): Promise<OwnersAnswer> {
+  const request = leaseOn(env, fork.yardId);
+  const leasing = whenBusy === "wait" ? acquireLease(request, env.stopping) : tryLease(request);
+  await using lease = await leasing;
+  if (!lease) return { removed: false };
+  // A build that lost its lease may be about to go live. With this commit it no longer can.
+  if (!(await disown(env, fork))) return { removed: false };
+  await tearDownAsStored(env, fork);
+  return { removed: true };
 }
 
 /** Tries teardown once more, and takes the fork off the record whatever comes of that. */
@@ -83,17 +126,31 @@ export async function giveUp(env: Environment, yardId: string): Promise<Forgotte
       remedy: "A sweep names those that are. Close a live preview first.",
     });
   };
-  await findUnowned();
+  const found = await findUnowned();
+  if (await isElsewhere(env, found)) {
+    const answer = await removeThroughOwner(env, found, "wait").catch(() => undefined);
+    if (answer?.removed) return forgotten(env, found, true);
+  }
   await using _lease = await acquireLease(leaseOn(env, yardId), env.stopping);
   const fork = await findUnowned();
   // If it has gone live meanwhile, this look fails.
   if (!(await disown(env, fork))) await findUnowned();
-  const removed = await tearDownAsStored(env, fork).then(
-    () => true,
-    () => false,
-  );
+  const removed =
+    !(await isElsewhere(env, fork)) &&
+    (await tearDownAsStored(env, fork).then(
+      () => true,
+      () => false,
+    ));
   if (!removed) await forget(env, fork);
-  return { yardId, key: fork.key, name: placeOfFork(env, fork), removed };
+  return forgotten(env, fork, removed);
+}
+
+async function forgotten(
+  env: Environment,
+  fork: StoredFork,
+  removed: boolean,
+): Promise<ForgottenFork> {
+  return { yardId: fork.yardId, key: fork.key, name: await shownPlaceOf(env, fork), removed };
 }
 
 async function tearDownAsStored(env: Environment, fork: StoredFork): Promise<void> {

@@ -6,6 +6,9 @@ export const UNOWNED = "previews/unowned/";
 export const WORKSPACES = "previews/workspaces/";
 export const API_KEYS = "previews/api-keys/";
 
+/** Asks the replicas to remove a fork, if it is a file on their disk. */
+export const REMOVAL_TOPIC = "previews.remove";
+
 /** A pull request in one workspace. */
 export interface Place {
   readonly workspace: string;

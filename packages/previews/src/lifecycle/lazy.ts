@@ -1,6 +1,6 @@
-import type { Lifecycle } from "./lifecycle.js";
+import type { Lifecycle, ReplicaLifecycle } from "./lifecycle.js";
 
-export type WithLifecycle = <T>(work: (lifecycle: Lifecycle) => Promise<T>) => Promise<T>;
+export type WithLifecycle = <T>(work: (lifecycle: ReplicaLifecycle) => Promise<T>) => Promise<T>;
 
 /** The lifecycle's methods, each of which loads it first. */
 export function lazyLifecycle(run: WithLifecycle): Lifecycle {

@@ -1,9 +1,10 @@
 import type { OpenOptions, PreviewsService } from "../types/service.js";
 import { Workspaces } from "../workspaces/workspaces.js";
 import type { Opening } from "./build.js";
+import type { OwnersAnswer } from "./elsewhere.js";
 import type { Environment } from "./environment.js";
 import { withoutSecrets } from "./errors.js";
-import { giveUp } from "./forks.js";
+import { giveUp, type RemovalRequest, removeIfHere } from "./forks.js";
 import { checkOpen, checkPull, closedKeysOf, eventOf } from "./input.js";
 import { readMeter } from "./meter.js";
 import { lookUpPreview, openPreview, planPreview } from "./open.js";
@@ -15,7 +16,11 @@ import { listYards, promoteYard } from "./yards.js";
 
 export type Lifecycle = Omit<PreviewsService, "settings" | "serve" | "start">;
 
-export function createLifecycle(env: Environment): Lifecycle {
+export interface ReplicaLifecycle extends Lifecycle {
+  removeIfHere(request: RemovalRequest): Promise<OwnersAnswer | null>;
+}
+
+export function createLifecycle(env: Environment): ReplicaLifecycle {
   const { store, settings } = env;
   const workspaces = new Workspaces(store, settings);
   const turns = new Turns(() => settings().maxConcurrentForks);
@@ -74,5 +79,6 @@ export function createLifecycle(env: Environment): Lifecycle {
       usage: async (options) => readMeter(env, await workspaces.resolve(options)),
     },
     workspaces,
+    removeIfHere: (request) => removeIfHere(env, request),
   };
 }

@@ -1,9 +1,10 @@
 import { HoldfastError } from "@holdfast/registry-core";
 import type { OpenResult, PreviewDetail, PreviewPlan } from "../types/wire.js";
 import { build, forkRequestOf, type Opened, type Opening, refreshed } from "./build.js";
+import { isElsewhere, whereElse } from "./elsewhere.js";
 import type { Environment } from "./environment.js";
 import { abortError, eventStale } from "./errors.js";
-import { placeOfFork, secretsOf } from "./forks.js";
+import { secretsOf, shownPlaceOf } from "./forks.js";
 import { keys, type Place } from "./keys.js";
 import { isStale, type LivePreview, put, readPull, writePull } from "./records.js";
 import { refuseEphemeral } from "./sources.js";
@@ -71,11 +72,14 @@ async function refreshOrBuild(env: Environment, turns: Turns, opening: Opening):
 
 async function detailOf(env: Environment, { preview, location }: Opened): Promise<PreviewDetail> {
   const { fork, tables, warnings } = preview;
+  const elsewhere = (await isElsewhere(env, fork))
+    ? [`The fork is a file ${whereElse(fork)}.`]
+    : [];
   return {
     ...viewOf(preview, await env.store.now()),
-    location: location ?? (await secretsOf(env, fork)).location ?? placeOfFork(env, fork),
+    location: location ?? (await secretsOf(env, fork)).location ?? (await shownPlaceOf(env, fork)),
     tables: [...tables],
-    warnings: [...warnings],
+    warnings: [...elsewhere, ...warnings],
   };
 }
 

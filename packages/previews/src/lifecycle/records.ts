@@ -1,5 +1,6 @@
 // The stored format. Released versions must keep opening it: add fields, and change none.
 import type { Json, Store, StoreCheck, StoredRecord, StoreWrite } from "@holdfast/registry-core";
+import type { DiskMark } from "@holdfast/registry-core/upkeep";
 import type { ReapReason } from "../types/wire.js";
 import type { TableReport, YardKind } from "../yards/types.js";
 import { keys, type Place } from "./keys.js";
@@ -15,6 +16,8 @@ export interface StoredFork extends Place {
   readonly name: string;
   /** The vault has its `ForkSecrets`. Without them, its path is its location. */
   readonly sealed: boolean;
+  /** Of a file, on a store that replicas share. */
+  readonly disk?: DiskMark | undefined;
 }
 
 export interface ForkSecrets {

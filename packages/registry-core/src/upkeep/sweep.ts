@@ -1,8 +1,8 @@
 import { messageOf } from "../errors.js";
-import type { Registry } from "../index.js";
 import { type Jobs, jobsPort } from "../ports/jobs.js";
 import { replicasPort } from "../ports/replicas.js";
 import { storePort } from "../ports/store.js";
+import type { Registry } from "../registry-types.js";
 import { isStoreOutage } from "../store-retry.js";
 
 const QUEUE_AGAIN_MS = 1000;

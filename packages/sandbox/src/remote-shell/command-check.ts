@@ -4,6 +4,9 @@ const MAX_NESTING = 100;
 const HERE_DOCUMENT = /<<(-?)[ \t]*((?:'[^']*'|"[^"]*"|\\.|[^\s;&|<>()'"\\])+)/y;
 // `<name>` with no word after it. With one, as in `sort <in>out`, it is two redirections.
 const PLACEHOLDER = /<[A-Za-z][\w-]*>(?=[ \t]*(?:$|[\n;&|)<#])|[ \t]+-|\/)/y;
+// Only where a command begins are these words keywords.
+const CASE = /(?<=(?:[;&|(){!\n]|\b(?:if|then|else|do))[ \t]*)case[ \t][^\n;]{1,200}?\sin\s/y;
+const ESAC = /(?<=(?:[;&)}\n]|\s(?:in|fi|done|esac))[ \t]*)esac(?![^\s;&|)<>])/y;
 
 const OPENERS = {
   '"': "double quote",
@@ -12,6 +15,7 @@ const OPENERS = {
   "$((": "arithmetic substitution",
   "${": "parameter substitution",
   "(": "parenthesis",
+  case: "case",
 };
 type Opener = keyof typeof OPENERS;
 
@@ -20,6 +24,7 @@ export function assertCompleteCommand(command: string): void {
   const open: Opener[] = [];
   const hereDocuments: { delimiter: string; stripsTabs: boolean }[] = [];
   let at = 0;
+  let afterEscape = -1;
 
   const matchHere = (pattern: RegExp): RegExpExecArray | null => {
     pattern.lastIndex = at;
@@ -62,22 +67,35 @@ export function assertCompleteCommand(command: string): void {
     at += command.startsWith("<<<", at) ? 3 : operator.length;
   }
 
+  function skipEscape(): void {
+    at += 2;
+    if (command[at - 1] !== "\n") afterEscape = at;
+  }
+
+  const startsWord = (): boolean => at !== afterEscape && /[\s;&|(]/.test(command[at - 1] ?? " ");
+  const isKeyword = (word: string, pattern: RegExp): boolean =>
+    command.startsWith(word, at) && matchHere(pattern) !== null;
+
   function readUnquoted(char: string): void {
     const inArithmetic = open.includes("$((");
     if (char === "'") skipSingleQuotes();
     else if (char === "(") enter("(");
     else if (open.at(-1) === "$((" && command.startsWith("))", at)) leave("))");
+    // In a `case` it ends a pattern, and not the substitution around it.
+    else if (char === ")" && open.at(-1) === "case") at++;
     else if (char === ")") leave(")");
     else if (inArithmetic) at++;
+    else if (open.length > 0 && isKeyword("case", CASE)) enter("case");
+    else if (open.at(-1) === "case" && isKeyword("esac", ESAC)) leave("esac");
     else if (char === "<") readRedirection();
-    else if (char === "#" && /[\s;&|(]/.test(command[at - 1] ?? " ")) at = lineEnd();
+    else if (char === "#" && startsWord()) at = lineEnd();
     else if (command[at++] === "\n") skipHereDocuments();
   }
 
   while (at < command.length) {
     const char = command[at] as string;
     const inside = open.at(-1);
-    if (char === "\\") at += 2;
+    if (char === "\\") skipEscape();
     else if (char === inside && char !== "(") leave(char);
     else if (inside === "`") at++;
     else if (char === "`" || char === '"') enter(char);

@@ -1,12 +1,14 @@
 import { messageOf, type Unsubscribe } from "@holdfast/registry-core";
 import type { Environment } from "../environment.js";
-import { announce, readRow, readRows, ROWS } from "./rows.js";
+import { ROWS } from "./keys.js";
+import { announce, readRow, readRows } from "./rows.js";
 
 /** Announces what other processes, such as `holdfast sandbox recreate`, do to the rows. */
 export async function followOtherProcesses(env: Environment): Promise<Unsubscribe> {
   async function catchUp(key: string): Promise<void> {
     try {
-      announce(env, key, (await readRow(env.store, key))?.row);
+      // Each replica that follows tells its own clients.
+      announce(env, key, (await readRow(env.store, key))?.row, { local: true });
     } catch (error) {
       env.registry.logger.debug(`A sandbox's change was not read: ${messageOf(error)}`);
     }

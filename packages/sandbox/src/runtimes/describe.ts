@@ -1,6 +1,7 @@
 import { messageOf } from "@holdfast/registry-core";
 import type { Environment } from "../environment.js";
 import type { SandboxCallOptions, SandboxRuntimeRow } from "../types/service.js";
+import { isElsewhere, runtimeElsewhere } from "./elsewhere.js";
 import { entryOf, refOf, type Row } from "./rows.js";
 
 /** For all the rows of a listing together, so that many unreachable hosts cost no more than one. */
@@ -35,12 +36,13 @@ async function liveState(
   { signal, caller, timeoutMs }: SandboxCallOptions & { timeoutMs: number },
 ): Promise<Partial<SandboxRuntimeRow>> {
   if (row.unnamed) return {};
+  if (await isElsewhere(env, row)) return { problem: runtimeElsewhere(row).problem };
   if (timeoutMs <= 0) return { problem: "Other runtimes took too long, so it was not asked." };
   const { registry } = env;
   const label = `Describing the sandbox ${row.runtimeId}`;
   return registry.run(
     () => env.backends.select(row.backendId),
-    { label, signal, caller, timeoutMs },
+    { label, publicLabel: "describe a sandbox", signal, caller, timeoutMs },
     async (choice) => {
       const { manager } = await choice.load();
       if (!manager) return { problem: "The backend has no manager to ask." };

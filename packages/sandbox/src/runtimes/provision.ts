@@ -1,6 +1,7 @@
 import { randomBytes } from "node:crypto";
-import { HoldfastError, type StoreWrite } from "@holdfast/registry-core";
+import { HoldfastError, messageOf, type StoreWrite } from "@holdfast/registry-core";
 import type { StoreLease } from "@holdfast/registry-core/store-lease";
+import { isStoreOutage } from "@holdfast/registry-core/store-retry";
 import type { Environment } from "../environment.js";
 import { isRetirementOf, runtimeRemoved } from "../errors.js";
 import type { Backend } from "../registrations/built-ins.js";
@@ -8,14 +9,17 @@ import type { Session } from "../sessions.js";
 import type { CreateSandboxBackendParams, SandboxBackendHandle } from "../types/backend.js";
 import type { SandboxFsBridge } from "../types/bridge.js";
 import type { SandboxConfig } from "../types/config.js";
+import { isCopyElsewhere, isElsewhere, runtimeElsewhere } from "./elsewhere.js";
 import { bridgeOf } from "./files.js";
 import { beginUse, lockRuntime, type RuntimeUse } from "./leases.js";
 import { copyDirFor, ensureCopy } from "./private-copy.js";
 import { dropRow } from "./removal.js";
 import {
+  entryOf,
   isCurrent,
   isRemoving,
   putRow,
+  readRow,
   type Row,
   rowKey,
   supersededKey,
@@ -57,8 +61,9 @@ export async function provision(env: Environment, target: Target): Promise<Provi
 class Vanished extends Error {}
 
 async function reserve(env: Environment, key: string, target: Target): Promise<Row> {
+  const unplaced = env.disk.hasOthers || undefined;
   const change = (found: Row | undefined): Row | undefined =>
-    found ? undefined : propose(target, env.registry.clock.now());
+    found ? undefined : { ...propose(target, env.registry.clock.now()), unplaced };
   const row = (await updateRow(env, { key, change })) as Row;
   if (isRemoving(row)) throw runtimeRemoved(row.runtimeId);
   return row;
@@ -107,18 +112,22 @@ async function provisionReserved(
   reserved: Row,
 ): Promise<Provisioned> {
   await using lock = await lockRuntime(env, reserved);
+  const hasCopy = await checkPlace(env, key, reserved);
   const use = await beginUse(env, key, reserved);
   let row = reserved;
   try {
     row = await markUsed(env, key, target, reserved, lock);
-    if (row.workspaceDir === row.copyDir) {
+    if (hasCopy && row.workspaceDir === row.copyDir) {
       await ensureCopy(target.agentWorkspaceDir, row.copyDir, env.stopping);
     }
     const params = paramsOf(target, row.workspaceDir);
     params.registeredRuntimeIds = row.state === "ready" ? [row.runtimeId] : [];
     use.assertCurrent();
     const handle = await create(target, params, row, use);
-    row = await publish(env, key, row, handle, lock);
+    row = await publish(env, key, row, handle, lock).catch(async (error: unknown) => {
+      if (row.unnamed && isStoreOutage(error)) await removeUnrecorded(env, target, row, handle);
+      throw error;
+    });
     return { key, row, handle, bridge: bridgeOf(handle, params), params, use };
   } catch (error) {
     await use[Symbol.asyncDispose]();
@@ -129,6 +138,34 @@ async function provisionReserved(
   }
 }
 
+/** Gives whether this replica can reach the private copy. A ready remote runtime needs none. */
+async function checkPlace(env: Environment, key: string, reserved: Row): Promise<boolean> {
+  if (!env.disk.hasOthers) return true;
+  const row = (await readRow(env.store, key))?.row;
+  if (!isCurrent(row, reserved)) return true;
+  if (await isElsewhere(env, row)) throw runtimeElsewhere(row);
+  if (!(await isCopyElsewhere(env, row))) return true;
+  if (row.state === "ready") return false;
+  throw runtimeElsewhere(row);
+}
+
+/** No row may have its id, and then nothing could remove it later. */
+async function removeUnrecorded(
+  { registry }: Environment,
+  { backend }: Target,
+  row: Row,
+  { runtimeId }: SandboxBackendHandle,
+): Promise<void> {
+  const entry = entryOf({ ...row, runtimeId, state: "removing-pending" });
+  try {
+    await backend.manager?.removeRuntime({ entry, config: registry.config, agentId: row.agentId });
+  } catch (error) {
+    registry.logger.error(
+      `The sandbox "${runtimeId}" must be removed by hand: ${messageOf(error)}`,
+    );
+  }
+}
+
 async function markUsed(
   env: Environment,
   key: string,
@@ -136,14 +173,20 @@ async function markUsed(
   reserved: Row,
   fence: StoreLease,
 ): Promise<Row> {
+  const disk = await env.disk.mark();
   const change = (found: Row | undefined): Row => {
     if (found?.reservation !== reserved.reservation) throw new Vanished();
     if (isRemoving(found)) throw runtimeRemoved(found.runtimeId);
-    return {
-      ...found,
-      ...replayedWorkspace(target, found),
-      lastUsedAtMs: env.registry.clock.now(),
-    };
+    const { reservation } = found;
+    const workspace = found.unplaced
+      ? { copyDir: undefined, ...workspaceOf(target, { reservation }) }
+      : replayedWorkspace(target, found);
+    const row = { ...found, ...workspace, unplaced: undefined };
+    const { onOneMachine } = target.backend;
+    // Also when a change of the config gives it its first private copy.
+    const isPlacedNow = disk && (!found.disk || row.copyDir !== found.copyDir);
+    const place = isPlacedNow ? { disk, onOneMachine } : {};
+    return { ...row, ...place, lastUsedAtMs: env.registry.clock.now() };
   };
   return (await updateRow(env, { key, change, fence })) as Row;
 }

@@ -1,11 +1,12 @@
 import { type Caller, messageOf } from "@holdfast/registry-core";
+import { SWEEP_EVERY_MS } from "../background.js";
 import type { Environment } from "../environment.js";
+import { LEASE_TTL_MS } from "./leases.js";
 import { removeRuntime } from "./removal.js";
 import { isRemoving, readRow, readRows, type Row, rowKey, type StoredRow } from "./rows.js";
 import type { WarmRuntimes } from "./warm.js";
 
 const HOUR_MS = 3_600_000;
-const SWEEP_EVERY_MS = 5 * 60_000;
 
 /** Removes runtimes that are past a limit, and never one that a process has open. */
 export class Pruner {
@@ -35,6 +36,16 @@ export class Pruner {
     const current = await readRow(this.#env.store, key);
     if (!current || !this.#isExpired(current.row)) return false;
     return removeRuntime(this.#env, current, { onlyIfUnused: true, caller });
+  }
+
+  /** The runtimes that any replica can remove, or those that are on one machine. */
+  async periodically(part: "shared" | "local"): Promise<void> {
+    for (const stored of await this.expired()) {
+      if (this.#env.registry.closing) return;
+      if (part !== (stored.row.onOneMachine ? "local" : "shared")) continue;
+      const name = `The sandbox "${stored.row.runtimeId}"`;
+      await this.remove(stored).catch((error: unknown) => this.#log(name, error));
+    }
   }
 
   /** Starts a sweep if one is due. A request waits for the removal of its own runtime only. */
@@ -74,6 +85,9 @@ export class Pruner {
     if (isRemoving(row)) return true;
     const { idleHours, maxAgeDays } = this.#env.configOf(row.agentId).prune;
     const now = this.#env.registry.clock.now();
+    // Its replica died or gave up. One that is still at work on it has it in use.
+    const isHalfMade = row.state === "pending" && now - row.lastUsedAtMs > LEASE_TTL_MS;
+    if (isHalfMade && this.#env.disk.hasOthers) return true;
     const isPast = (since: number, hours: number): boolean =>
       hours > 0 && now - since > hours * HOUR_MS;
     return isPast(this.#warm.lastUseOf(row), idleHours) || isPast(row.createdAtMs, maxAgeDays * 24);

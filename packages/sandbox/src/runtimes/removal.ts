@@ -1,7 +1,14 @@
-import { type Caller, HoldfastError, messageOf } from "@holdfast/registry-core";
+import { type Caller, HoldfastError, messageOf, type StoreWrite } from "@holdfast/registry-core";
 import type { StoreLease } from "@holdfast/registry-core/store-lease";
 import type { Environment } from "../environment.js";
 import type { SandboxBackendManager } from "../types/backend.js";
+import {
+  isCopyElsewhere,
+  isElsewhere,
+  leaveCopy,
+  removeThroughOwner,
+  runtimeElsewhere,
+} from "./elsewhere.js";
 import { isInUse, lockRuntime, usesEnded } from "./leases.js";
 import { removeCopy } from "./private-copy.js";
 import {
@@ -22,13 +29,21 @@ export interface RemovalOptions {
 }
 
 /** Gives whether the runtime is gone. After a failure its row stays, for another try. */
-export function removeRuntime(
+export async function removeRuntime(
   env: Environment,
   stored: StoredRow,
   { onlyIfUnused, caller }: RemovalOptions,
 ): Promise<boolean> {
+  if (await isElsewhere(env, stored.row)) {
+    if (!onlyIfUnused) await removeThroughOwner(env, stored);
+    return !onlyIfUnused;
+  }
   const { backendId, runtimeId } = stored.row;
-  const call = { label: `remove the sandbox ${runtimeId}`, caller };
+  const call = {
+    label: `remove the sandbox ${runtimeId}`,
+    publicLabel: "remove a sandbox",
+    caller,
+  };
   return env.registry.run(
     () => env.backends.select(backendId),
     call,
@@ -75,6 +90,8 @@ async function finish(
   await using lock = await lockRuntime(env, marked);
   const row = (await readRow(env.store, key))?.row;
   if (row?.reservation !== marked.reservation) return;
+  // Another replica may have taken it on since it was read.
+  if (await isElsewhere(env, row)) throw runtimeElsewhere(row);
   if (!env.store.sync && !row.superseded) await usesEnded(env, row);
   if (!row.unnamed) {
     const { config } = env.registry;
@@ -108,9 +125,11 @@ export async function dropRow(
   for (;;) {
     const found = await readRow(env.store, key);
     if (found?.row.reservation !== reservation || !mayDrop(found.row)) return;
-    await removeCopy(found.row);
+    const writes: StoreWrite[] = [{ type: "delete", key }];
+    if (await isCopyElsewhere(env, found.row)) writes.push(leaveCopy(found.row));
+    else await removeCopy(found.row);
     env.announced.set(key, found.row);
-    const { ok } = await lock.commit([{ key, version: found.version }], [{ type: "delete", key }]);
+    const { ok } = await lock.commit([{ key, version: found.version }], writes);
     if (ok) return announce(env, key, undefined);
   }
 }

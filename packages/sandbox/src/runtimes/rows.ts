@@ -1,12 +1,13 @@
 import { createHash } from "node:crypto";
 import type { Json, Store, StoredRecord, StoreWrite } from "@holdfast/registry-core";
 import type { StoreLease } from "@holdfast/registry-core/store-lease";
+import type { DiskMark } from "@holdfast/registry-core/upkeep";
 import type { Environment } from "../environment.js";
 import { CHANGED_EVENT } from "../operations.js";
 import type { SandboxRegistryEntry, SandboxRuntimeState } from "../types/backend.js";
 import type { SandboxChangedEvent, SandboxRuntimeRef } from "../types/wire.js";
+import { ROWS } from "./keys.js";
 
-export const ROWS = "sandbox/runtimes/";
 const PAGE = 500;
 
 /** What is stored of a runtime. test/core/fixtures has one of each released format. */
@@ -23,6 +24,12 @@ export interface Row extends SandboxRuntimeRef {
   workspaceDir: string;
   /** The private copy, which is the only directory that a removal deletes. */
   copyDir?: string | undefined;
+  /** On a store that replicas share: no replica has begun on it, so any may take it on. */
+  unplaced?: boolean | undefined;
+  /** Of the replica that took it on. */
+  disk?: DiskMark | undefined;
+  /** As its backend said. */
+  onOneMachine?: boolean | undefined;
   runtimeLabel?: string | undefined;
   configLabel?: string | undefined;
   configLabelKind?: string | undefined;
@@ -117,14 +124,24 @@ function looksChanged(before: Row | undefined, row: Row | undefined): boolean {
 }
 
 /** Tells clients of a row's new state, unless they know it. Without `row`, it was removed. */
-export function announce(env: Environment, key: string, row: Row | undefined): void {
+export function announce(
+  env: Environment,
+  key: string,
+  row: Row | undefined,
+  { local = false } = {},
+): void {
   const known = env.announced.get(key);
   const subject = row ?? known;
   if (!subject || !looksChanged(known, row)) return;
   if (row) env.announced.set(key, row);
   else env.announced.delete(key);
   const payload: SandboxChangedEvent = { ...refOf(subject), state: row?.state ?? "removed" };
-  env.registry.broadcast({ event: CHANGED_EVENT, payload, scope: "operator.read" });
+  env.registry.broadcast({
+    event: CHANGED_EVENT,
+    payload,
+    scope: "operator.read",
+    ...(local && { local }),
+  });
 }
 
 export function isRemoving({ state }: Row): boolean {

@@ -73,6 +73,8 @@ interface RegistrationExtras {
   /** Starts nothing. */
   resolveWorkdir?: SandboxBackendWorkdirResolver | undefined;
   capabilities?: { readOnlyResourceMounts?: boolean } | undefined;
+  /** Its runtimes can be used and removed only from the machine that made them. */
+  onOneMachine?: boolean | undefined;
 }
 
 export interface PlainSandboxBackend extends RegistrationExtras {

@@ -121,6 +121,8 @@ export interface SandboxService extends SandboxRuntime {
   ): Promise<SandboxRemovalReport>;
   /** Removes the runtimes that are past a limit and not in use. */
   prune(options?: SandboxCallOptions): Promise<SandboxRemovalReport>;
+  /** For a replica that serves: it then prunes periodically, and removes runtimes for the others. */
+  start(): void;
 }
 
 /** What the host gives a built-in backend. */

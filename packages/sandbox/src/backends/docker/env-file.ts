@@ -1,7 +1,8 @@
-import { mkdtemp, rm, writeFile } from "node:fs/promises";
+import { rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { HoldfastError } from "@holdfast/registry-core";
+import { makePrivateDir } from "../../shell/private-dir.js";
 import { shellQuote } from "../../shell/quote.js";
 
 const NAME = /^[A-Za-z_]\w*$/;
@@ -36,7 +37,7 @@ export async function writeEnvFile(env: Record<string, string>): Promise<EnvFile
   const names = pieces.map((_, index) => `HOLDFAST_ENV_${index}`);
   lines.push(...pieces.map((piece, index) => `${names[index]}=${piece}`));
 
-  const dir = await mkdtemp(join(tmpdir(), "holdfast-env-"));
+  const dir = makePrivateDir(tmpdir(), "env");
   const path = join(dir, "env");
   const remove = (): Promise<void> => rm(dir, { recursive: true, force: true });
   try {

@@ -14,6 +14,7 @@ export function containerBackend(
   const engine = new Engine(name, context.env);
 
   return {
+    onOneMachine: true,
     reserveRuntimeId({ scopeKey, cfg }) {
       checkContainerPrefix(cfg.docker);
       const readable = scopeKey.replaceAll(/[^a-z0-9]+/gi, "-").slice(0, 24);

@@ -18,6 +18,7 @@ const LABEL = "bubblewrap";
 /** Each command gets a sandbox of its own from bubblewrap. Only the workspace outlasts it. */
 export function localBackend(context: BuiltInContext): ReservedSandboxBackend {
   return {
+    onOneMachine: true,
     reserveRuntimeId: () => `holdfast-local-${randomBytes(6).toString("hex")}`,
     resolveWorkdir: () => WORKDIR,
     factory: (params) => createHandle(context, params),

@@ -1,10 +1,11 @@
-import { existsSync, mkdtempSync, readdirSync, rmSync, unlinkSync } from "node:fs";
+import { existsSync, readdirSync, rmSync, unlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { HoldfastError } from "@holdfast/registry-core";
 import { hostClosing } from "../../errors.js";
 import { isCommandFailure, nameRemoteFailure } from "../../remote-shell/failures.js";
 import { createRemoteShellSandboxSession } from "../../remote-shell/session.js";
 import type { RemoteShellSandboxSession } from "../../remote-shell/types.js";
+import { makePrivateDir } from "../../shell/private-dir.js";
 import { runProcess } from "../../shell/run-process.js";
 import type { SandboxSshConfig } from "../../types/config.js";
 import { writeSshConfig } from "./config-file.js";
@@ -120,7 +121,7 @@ export class SshConnections {
     this.#connections.length = 0;
     const preferred = this.#env["TMPDIR"];
     const fits = preferred && Buffer.byteLength(preferred) <= MAX_TEMP_DIR_BYTES;
-    return (this.#dir = mkdtempSync(join(fits ? preferred : "/tmp", "holdfast-ssh-")));
+    return (this.#dir = makePrivateDir(fits ? preferred : "/tmp", "ssh"));
   }
 }
 
