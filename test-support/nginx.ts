@@ -62,6 +62,8 @@ function configOf(sites: { port: number; upstreams: number[] }[]) {
       proxy_set_header X-Forwarded-Proto $scheme;
       proxy_set_header Upgrade $http_upgrade;
       proxy_set_header Connection $connection_upgrade;
+      proxy_read_timeout 330s;
+      client_max_body_size 0;
       proxy_buffering off;
       proxy_request_buffering off;
       ${servers.join("")}

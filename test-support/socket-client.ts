@@ -33,5 +33,5 @@ export async function connect(url: string, token: string | undefined, scopes = [
     scopes,
     auth: { token },
   });
-  return { hello, events, request };
+  return { hello, events, request, close: () => socket.close() };
 }

@@ -40,16 +40,25 @@ export default definePlugin({
     });
 
     // The page's origin is "null", as is that of any sandboxed page on any site. So the feed opens
-    // to that origin only at an address that nothing but the page knows.
-    const feed = `${ROUTE}/feed/${randomUUID()}`;
-    const page = readFileSync(api.resolvePath("page.html"), "utf8").replace("{{feed}}", feed);
+    // to that origin only at an address that nothing but the page knows. It is stored, since the
+    // page may come from one replica and its feed from another.
+    async function feedAddress(): Promise<string> {
+      const keys = api.runtime.state.openKeyedStore<string>({ namespace: "keys", maxEntries: 1 });
+      const key = await keys.lookup("feed");
+      if (key !== undefined) return `${ROUTE}/feed/${key}`;
+      await keys.registerIfAbsent("feed", randomUUID());
+      return feedAddress();
+    }
+    const template = readFileSync(api.resolvePath("page.html"), "utf8");
 
     api.registerHttpRoute({
       path: ROUTE,
       match: "prefix",
       auth: "gateway",
       async handler({ url = "" }, res) {
+        const feed = await feedAddress();
         if (!url.startsWith(`${ROUTE}/feed/`)) {
+          const page = template.replace("{{feed}}", feed);
           return res.writeHead(200, { "content-type": "text/html; charset=utf-8" }).end(page);
         }
         res.setHeader("access-control-allow-origin", "null");

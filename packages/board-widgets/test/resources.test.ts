@@ -2,6 +2,7 @@ import { once } from "node:events";
 import { connect, createServer } from "node:net";
 import { deferred } from "@holdfast/registry-core";
 import { expect, onTestFinished, test, vi } from "vitest";
+import { clientsOf } from "../../gateway/test/harness.js";
 import { kindOf, offerKind, testHost } from "./support.js";
 
 const FILE = { body: Buffer.from("draw()"), contentType: "text/javascript" };
@@ -134,4 +135,18 @@ test("BW-14 frames are given the configured origin", async () => {
   const host = await testHost({ config: { board } });
   await host.load("open", publicKind());
   expect(await publicOrigin(host)).toBe("https://widgets.example");
+});
+
+test("behind an HTTPS proxy, a public kind without sandboxOrigin names that setting", async () => {
+  const host = await testHost({ allowedHosts: ["app.example"] });
+  await host.load("open", publicKind());
+  await host.put({ contentKind: "open" });
+  const { frameUrl } = await host.view();
+  const askAs = (name) =>
+    clientsOf(host.url).http(frameUrl, { headers: { host: name, "x-forwarded-proto": "https" } });
+  expect(await askAs("app.example")).toMatchObject({
+    status: 500,
+    body: expect.stringContaining("board.sandboxOrigin"),
+  });
+  expect(await askAs("localhost")).toMatchObject({ status: 200 });
 });

@@ -40,7 +40,13 @@ export function offerKind(api, fields = {}) {
 }
 
 /** A listening gateway with sessions on a real SQLite store, and one connected client. */
-export async function testHost({ dir = tempDir(), records = [], config = {}, listen = {} } = {}) {
+export async function testHost({
+  dir = tempDir(),
+  records = [],
+  config = {},
+  listen = {},
+  allowedHosts = [],
+} = {}) {
   const clock = manualClock();
   const store = await openSqliteStore({ file: join(dir, "store.db"), clock });
   onTestFinished(() => store.close());
@@ -48,7 +54,7 @@ export async function testHost({ dir = tempDir(), records = [], config = {}, lis
   if (writes.length > 0) await store.commit([], writes);
 
   const runner = scriptedRunner();
-  const gateway = gatewayContract({ auth: { token: TOKEN } });
+  const gateway = gatewayContract({ auth: { token: TOKEN }, allowedHosts });
   const sessions = sessionWorkflowContract();
   const registry = testRegistry({
     contracts: [gateway, sessions, controlUiDescriptorsContract(), boardWidgetsContract()],

@@ -11,11 +11,16 @@ export const SURFACE_PATH = "/__openclaw__/cap";
 export function canonicalPath(target: string): string {
   const rooted = target.startsWith("/") ? target : `/${target}`;
   const { pathname } = new URL(`http://gateway${rooted}`);
-  const path = `/${pathname.split("/").filter(Boolean).join("/")}`;
+  return `/${pathname.split("/").filter(Boolean).map(decodeSegment).join("/")}`;
+}
+
+/** One at a time, so that a bad escape further down does not hide whose path it is. */
+function decodeSegment(segment: string): string {
+  if (!segment.includes("%")) return segment;
   try {
-    return decodeURI(path);
+    return decodeURI(segment);
   } catch {
-    return path;
+    return segment;
   }
 }
 
