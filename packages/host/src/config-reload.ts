@@ -10,11 +10,11 @@ import {
 import { configForPlugins } from "./config.js";
 import type { CheckedConfig } from "./config-check.js";
 
-const READ_AT_START = ["gateway", "storage", "store"];
+const READ_AT_START = ["gateway", "storage", "store", "telemetry"];
 
 export interface ConfigReload {
   changed: boolean;
-  /** The `gateway`, `storage` or `store` key differs from the one that the host started with. */
+  /** `gateway`, `storage`, `store` or `telemetry` differs from what the host started with. */
   restartRequired: boolean;
 }
 

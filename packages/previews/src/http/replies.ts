@@ -6,6 +6,7 @@ import {
   redactJson,
   type Registry,
 } from "@holdfast/registry-core";
+import { isStoreOutage } from "@holdfast/registry-core/store-retry";
 
 const STATUS: ReadonlyMap<string, number> = new Map([
   ["INVALID_INPUT", 400],
@@ -64,11 +65,12 @@ export function sendFailure(
   const { code, message, field, retryable } = error;
   const status = STATUS.get(code) ?? (retryable ? 503 : 500);
   // After a hang-up, the log is the only place to learn why an open failed.
-  if (status >= 500 || res.destroyed) {
+  // The store logs its own outage, once.
+  if ((status >= 500 && !isStoreOutage(error)) || res.destroyed) {
     logger.error(`A request for previews failed: ${messageOf(thrown)}`);
   }
 
-  const retryAfterMs = Number(error.details?.retryAfterMs);
+  const retryAfterMs = Number(error.details?.retryAfterMs ?? (status === 503 ? 1000 : 0));
   if (retryAfterMs > 0) res.setHeader("retry-after", Math.ceil(retryAfterMs / 1000));
   if (code.startsWith("AUTH_TOKEN_")) res.setHeader("www-authenticate", "Bearer");
   const told = { code, message, ...(field && { field }), ...(retryable && { retryable }) };
