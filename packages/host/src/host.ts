@@ -34,7 +34,12 @@ import { hostPorts } from "./ports.js";
 import { Readiness } from "./readiness.js";
 import { needsSharedToken } from "./replica-credentials.js";
 import { keyInVariable } from "./secret-key.js";
-import { concealStorageSecrets, openStorage, storagePorts } from "./storage.js";
+import {
+  concealStorageSecrets,
+  openStorage,
+  reportBucketTrouble,
+  storagePorts,
+} from "./storage.js";
 import { dataLeftInSqlite, openHostStore } from "./store.js";
 import { concealStoreUrl, storeConfigOf } from "./store-config.js";
 import { startTelemetry } from "./telemetry.js";
@@ -177,6 +182,7 @@ export async function createHost(options: HostOptions): Promise<Host> {
     // A slow instance delays only its own callers.
     void instances.start();
     files.start();
+    if (canServe(options)) void reportBucketTrouble(storage, registry);
     if (canServe(options)) previews.start();
     if (canServe(options)) registry.get(contracts.sandbox).start();
     // After the plugins, so that a run left queued by a crash meets their policies.

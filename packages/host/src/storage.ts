@@ -6,6 +6,7 @@ import {
   type Log,
   type Media,
   mediaPort,
+  messageOf,
   provide,
   type ProvidedPort,
   type Registry,
@@ -83,4 +84,13 @@ export async function openStorage(
 export function storagePorts({ files, media, uploads }: Storage): ProvidedPort[] {
   const ports = [provide(filesPort, files), provide(mediaPort, media)];
   return uploads ? [...ports, provide(uploadsPort, uploads)] : ports;
+}
+
+/** A mistake in the settings would otherwise first show at an upload. Never rejects. */
+export async function reportBucketTrouble({ uploads }: Storage, registry: Registry): Promise<void> {
+  try {
+    await uploads?.stat("any");
+  } catch (error) {
+    if (!registry.closing) registry.logger.error(`storage.s3: ${messageOf(error)}`);
+  }
 }

@@ -34,7 +34,8 @@ export class S3Objects {
     if (end > start) {
       await this.#checkBucket();
       const last = range.end === undefined ? "" : end - 1;
-      const headers = start === 0 && last === "" ? {} : { range: `bytes=${start}-${last}` };
+      const isWhole = start === 0 && last === "";
+      const headers: Record<string, string> = isWhole ? {} : { range: `bytes=${start}-${last}` };
       const opening = this.#client.open({ method: "GET", key: this.#prefix + key, headers });
       const found = unless(404, opening).then((response) => ({ body: response?.body }));
       // 416 says that the range starts after the file's end.
