@@ -10,10 +10,12 @@ import { type Postgres, startPostgres } from "./postgres.js";
 export const TOKEN = "test-token-0123456789";
 export const SECRET_KEY = "5a".repeat(32);
 
+type Config = { store?: object; plugins?: object; [key: string]: unknown };
+
 export interface DeploymentOptions {
   /** Beside the config. The plugins in `plugins/` are loaded: see `pluginFiles`. */
   files?: Record<string, string | Uint8Array>;
-  config?: Record<string, any>;
+  config?: Config;
   /** A server that outlives the test, which saves a second. By default the test has its own. */
   postgres?: Postgres;
 }
@@ -31,7 +33,7 @@ export async function startDeployment(
   const variables = { HOLDFAST_SECRET_KEY: SECRET_KEY };
   const newDataDir = () => join(dir, `data-${randomUUID().slice(0, 8)}`);
 
-  function writeConfig({ store, plugins, ...others }: Record<string, any> = {}) {
+  function writeConfig({ store, plugins, ...others }: Config = {}) {
     const config = {
       ...others,
       store: { url, ...store },
@@ -54,13 +56,14 @@ export async function startDeployment(
       log: (level, message) => void logs.push(`${level}: ${message}`),
       ...overrides,
     });
-    onTestFinished(async () => void (await created.close()));
+    onTestFinished(async () => {
+      await created.close();
+    });
     const address = await created.serve({ port: 0 }).catch(async (error) => {
       await created.close();
       throw error;
     });
-    const call = (method: string, params = {}): Promise<any> =>
-      created.gateway.call(method, params);
+    const call = (method: string, params = {}) => created.gateway.call(method, params);
     const post = (method: string, params = {}) =>
       fetch(`${address.url}/rpc/${method}`, {
         method: "POST",

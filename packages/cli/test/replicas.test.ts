@@ -37,7 +37,7 @@ test("SIGTERM fails /readyz while the process serves on", async (context) => {
 test("check, inspect and help leave the database alone, and serve needs it", async (context) => {
   const deployment = await startDeployment(context, { files: greeter("one") });
   for (const line of ["check plugins/greeter --static", "plugins inspect plugins/greeter", "-h"]) {
-    expect(await deployment.run(line.split(" ")), line).toMatchObject({ code: 0, stderr: "" });
+    expect(await deployment.run(line.split(" "))).toMatchObject({ code: 0, stderr: "" });
   }
   const schemas = "SELECT 1 FROM pg_namespace WHERE nspname LIKE 'holdfast%'";
   expect(await query(deployment.url, schemas)).toEqual([]);

@@ -27,7 +27,6 @@ test("HO-5 while the store is down, what needs it fails retryably and the rest w
   const headers = { authorization: `Bearer ${TOKEN}` };
   await deployment.postgres.halt({ crash: true });
   await eventually(async () => expect(await statusOf(`${url}/readyz`)).toBe(503));
-  const logged = host.logs.length;
 
   for (let round = 0; round < 10; round++) {
     const upload = new FormData();
@@ -40,6 +39,7 @@ test("HO-5 while the store is down, what needs it fails retryably and the rest w
       chat: await host.post("chat.send", { sessionKey: "a", message: "b", idempotencyKey: "c" }),
       instances: await host.post("instances.list"),
       choice: await host.post("plugins.setEnabled", { pluginId: "counter", enabled: false }),
+      previews: await fetch(`${url}/api/v1/acp/previews/list`, { headers }),
       upload: await fetch(`${url}/api/files`, { method: "POST", headers, body: upload }),
     };
     for (const [name, answer] of Object.entries(answers)) {
@@ -50,7 +50,8 @@ test("HO-5 while the store is down, what needs it fails retryably and the rest w
       error: { code: "UNAVAILABLE", retryable: true, details: { code: "STORE_UNAVAILABLE" } },
     });
   }
-  expect(host.logs.slice(logged).length, host.logs.join("\n")).toBeLessThan(10);
+  const timesLogged = (line: string) => host.logs.filter((it) => it === line).length;
+  expect(host.logs.filter((line) => timesLogged(line) > 2)).toEqual([]);
 
   expect(await statusOf(`${url}/healthz`)).toBe(200);
   expect(await host.call("plugins.reload", { plugins: [{ pluginId: "counter" }] })).toMatchObject({

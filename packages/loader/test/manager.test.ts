@@ -182,6 +182,7 @@ describe("operations", () => {
     const call = (name: string, params = {}) => operation(made.registry, name).call(params);
     const changed = () => ({
       event: "plugins.changed",
+      local: true,
       payload: { generation: made.registry.revision },
       scope: "operator.read",
     });

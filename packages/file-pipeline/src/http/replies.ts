@@ -71,8 +71,9 @@ export function sendFailure(
   const code = codeOf(error);
   const status = statusOf(code, retryable);
   // The store logs its own outage, once.
-  if (status >= 500 && !isStoreOutage(error))
+  if (status >= 500 && !isStoreOutage(error)) {
     logger.error(`A ${res.req.method} request for files failed: ${error.message}`);
+  }
   // Part of an answer is broken off, so that it cannot pass for the whole.
   if (res.headersSent) return void res.destroy();
 
