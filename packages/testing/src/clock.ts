@@ -1,5 +1,5 @@
-import { setImmediate as nextTurn } from "node:timers/promises";
 import { type Clock, HoldfastError } from "@holdfast/registry-core";
+import { letJobsRun } from "./let-jobs-run.js";
 
 export interface ManualClock extends Clock {
   /** Moves time on, firing the timers that fall due and letting what they start run. */
@@ -10,7 +10,7 @@ export interface ManualClock extends Clock {
 /** A clock that stands still until it is moved. `settle` is awaited before and after each timer. */
 export function manualClock(
   epoch: number = Date.UTC(2026, 0, 1),
-  settle: () => Promise<unknown> = nextTurn,
+  settle: () => Promise<unknown> = letJobsRun,
 ): ManualClock {
   const timers = new Set<{ due: number; callback: () => void }>();
   let elapsed = 0;

@@ -1,8 +1,9 @@
 import { randomUUID } from "node:crypto";
-import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
+import { setTimeout as sleep } from "node:timers/promises";
 import type { Host } from "@holdfast/host";
 import type { Broadcast } from "@holdfast/registry-core";
 import type { TranscriptMessage } from "@holdfast/session-workflow";
+import { letJobsRun } from "./let-jobs-run.js";
 import type { TurnOptions, TurnResult } from "./types.js";
 
 const POLL_MS = 5;
@@ -51,7 +52,7 @@ export class RunningTurns {
 
   /** Waits until each turn has ended, waits for an approval, or seems to be stuck. */
   async settle({ agentHooks }: Host): Promise<void> {
-    await nextTurn();
+    await letJobsRun();
     // The first turn loads the SDK, which must not use up its patience.
     if (this.#patience.size > 0) await import("@holdfast/ai-sdk");
     while (this.#patience.size > 0) {
