@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { agentHooksContract } from "@holdfast/agent-hooks";
-import { deferred, filesPort, provide, SCOPES, storePort } from "@holdfast/registry-core";
-import { directoryFiles, openSqliteStore } from "@holdfast/store";
+import { deferred, filesPort, jobsPort, provide, SCOPES, storePort } from "@holdfast/registry-core";
+import { directoryFiles, openSqliteStore, storeJobs } from "@holdfast/store";
 import { expect, onTestFinished } from "vitest";
 import { manualClock } from "../../../test-support/clock.js";
 import { tempDir } from "../../../test-support/files.js";
@@ -9,6 +9,8 @@ import { testRegistry } from "../../../test-support/registry.js";
 import { agentRunnerPort, sessionWorkflowContract } from "../src/index.js";
 
 export const MAIN = "agent:main:main";
+
+export const withJobs = (store, clock) => [provide(jobsPort, storeJobs({ store, clock }))];
 
 /** Stands in for a model. It echoes the prompt, unless `next` or `pause` has scripted the turn. */
 export function scriptedRunner() {
@@ -50,6 +52,7 @@ export async function testHost({
   start = true,
   moreContracts = [],
   wrapStore = (store) => store,
+  morePorts = (_store, _clock) => [],
   ...options
 } = {}) {
   const store = await openSqliteStore({ file: join(dir, "store.db"), clock });
@@ -61,6 +64,7 @@ export async function testHost({
   const contract = sessionWorkflowContract({ workspaceDir: dir });
   const hooks = agentHooksContract();
   const ports = [provide(storePort, wrapStore(store)), provide(filesPort, files)];
+  ports.push(...morePorts(store, clock));
   if (runner) ports.push(provide(agentRunnerPort, runner));
   const registry = testRegistry({
     contracts: [hooks, contract, ...moreContracts],

@@ -75,7 +75,7 @@ export async function toolHost(providers = [], options = {}) {
   const registry = testRegistry({
     contracts: [hooks, contract],
     ports: [
-      provide(storePort, store),
+      provide(storePort, options.wrapStore?.(store) ?? store),
       provide(mediaPort, media),
       provide(guardedFetchPort, fetchGuarded),
       ...(options.noSessions ? [] : [provide(sessionWakerPort, waker)]),

@@ -1,5 +1,6 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { HoldfastError } from "@holdfast/registry-core";
 import { expect, test } from "vitest";
 import { eventually } from "../../../../test-support/holdfast.js";
 import { provider } from "../providers.js";
@@ -63,7 +64,34 @@ test("MG-46 the first format keeps opening, and another machine's task ends with
   ]);
   expect((await host.call("media.tasks.list", IN_MAIN)).tasks).toMatchObject([{ kind: "video" }]);
   await host.clock.advance(30_000);
-  expect((await host.tasks())[0].status).toBe("interrupted");
+  // From the store, since asking the host would also end it.
+  const { records } = await host.store.list({ prefix: "media/task/", limit: 1, reverse: true });
+  expect(records[0].value.status).toBe("interrupted");
+});
+
+test("MG-46 a success whose commit's answer is lost in an outage keeps its file, and is told once", async () => {
+  const outage = new HoldfastError("STORE_UNAVAILABLE", "It is down.", { retryable: true });
+  const link = { isDown: false, wasCut: false };
+  const wrapStore = (store) => ({
+    ...store,
+    get: (key) => (link.isDown ? Promise.reject(outage) : store.get(key)),
+    async commit(checks, writes) {
+      if (link.isDown) throw outage;
+      const result = await store.commit(checks, writes);
+      if (link.wasCut || !writes.some(({ value }) => value?.status === "succeeded")) return result;
+      link.isDown = link.wasCut = true;
+      throw outage;
+    },
+  });
+  const host = await toolHost([provider("image", "a")], { wrapStore });
+  const { taskId } = await host.use("image", {}, IN_MAIN);
+  await eventually(() => expect(link.isDown).toBe(true));
+  await host.clock.advance(15_000);
+  await expect(host.call("media.tasks.cancel", { taskId })).rejects.toBe(outage);
+  link.isDown = false;
+  await host.clock.advance(1000);
+  await host.until(taskId, { status: "succeeded", ...DELIVERED });
+  expect([host.savedFiles().length, host.reports.length]).toEqual([1, 1]);
 });
 
 test("deleting refuses a running task, and removes an ended one with its files", async () => {

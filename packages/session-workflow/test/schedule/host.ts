@@ -63,7 +63,11 @@ export async function startHost(options = {}) {
   const registry = testRegistry({
     ...options.registry,
     contracts: [contract, services],
-    ports: [provide(storePort, store), ...(options.ports ?? [])],
+    ports: [
+      provide(storePort, store),
+      ...(options.ports ?? []),
+      ...(options.portsOn?.(store, clock) ?? []),
+    ],
     config: options.config,
     clock,
     log(level, message) {
