@@ -15,6 +15,7 @@ import type { RemoteOptions } from "./remote.js";
 import { addSandboxCommands, SANDBOX_COMMAND } from "./sandbox/program.js";
 import { addSecretsCommands } from "./secrets-program.js";
 import type { CommonOptions } from "./settings.js";
+import { addStoreCommands } from "./store/program.js";
 
 export interface ProgramOptions {
   /** Printed once `serve` is ready. */
@@ -32,6 +33,7 @@ export const YIELDING_COMMANDS: ReadonlyMap<string, (program: Command) => unknow
   ["init", addInitCommand],
   ["check", addCheckCommand],
   ["migrate", addMigrateCommand],
+  ["store", addStoreCommands],
 ]);
 
 export function createProgram(options: ProgramOptions = {}, yielded?: string): Command {

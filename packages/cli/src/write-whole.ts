@@ -27,6 +27,7 @@ export interface Destination {
 export async function writeWhole<T>(
   out: string,
   write: (destination: Destination) => Promise<T>,
+  { ownerOnly = false } = {},
 ): Promise<T> {
   try {
     if (out === STDOUT) return await write({ path: STDOUT, isFile: false });
@@ -37,9 +38,9 @@ export async function writeWhole<T>(
     const target = existing ? await realpath(out) : resolve(out);
     const draft = join(dirname(target), `.holdfast-${randomUUID()}.part`);
     try {
-      await writeFile(draft, "", { flag: "wx", mode: existing && 0o600 });
+      await writeFile(draft, "", { flag: "wx", mode: existing || ownerOnly ? 0o600 : 0o666 });
       const result = await write({ path: draft, isFile: true });
-      if (existing) await chmod(draft, existing.mode);
+      if (existing && !ownerOnly) await chmod(draft, existing.mode);
       await rename(draft, target);
       return result;
     } finally {

@@ -1,5 +1,6 @@
 export { folderShelf, type FolderShelfOptions } from "./backup/folder-shelf.js";
 export type { Manifest, Shelf, ShelvedFile, Shelves, Summary, Totals } from "./backup/format.js";
+export { filesShelf, mediaShelf } from "./backup/port-shelves.js";
 export type { ArchiveSource } from "./backup/read-archive.js";
 export {
   checkArchive,
