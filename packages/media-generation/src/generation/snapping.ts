@@ -23,8 +23,8 @@ export function parseRatio(text: string): Shape | undefined {
 /** In lines. */
 export function parseResolution(resolution: string): number | undefined {
   const [, number, unit] = RESOLUTION.exec(resolution) ?? [];
-  if (!unit) return undefined;
-  return Number(number) * (unit.toLowerCase() === "k" ? LINES_PER_K : 1);
+  const lines = Number(number) * (unit?.toLowerCase() === "k" ? LINES_PER_K : 1);
+  return Number.isFinite(lines) ? lines : undefined;
 }
 
 export function nearestRatio(wanted: Shape, ratios: readonly string[]): string | undefined {

@@ -22,7 +22,7 @@ type Opener = keyof typeof OPENERS;
 /** Refuses a command that was cut off or left as a template, before any part of it has run. */
 export function assertCompleteCommand(command: string): void {
   const open: Opener[] = [];
-  const hereDocuments: { delimiter: string; stripsTabs: boolean }[] = [];
+  const hereDocuments: { delimiter: string; stripsTabs: boolean; depth: number }[] = [];
   let at = 0;
   let afterEscape = -1;
 
@@ -42,14 +42,22 @@ export function assertCompleteCommand(command: string): void {
     open.pop();
     at += closer.length;
   };
+  // A command substitution starts afresh, whatever is open around it.
+  const isWithin = (opener: Opener): boolean => open.lastIndexOf(opener) > open.lastIndexOf("$(");
 
   function skipSingleQuotes(): void {
     at = command.indexOf("'", at + 1) + 1;
     if (at === 0) throw malformed("an unclosed single quote");
   }
 
+  const substitutionDepth = (): number => open.filter((opener) => opener === "$(").length;
+
+  /** A line break inside `$( )` does not begin a here-document that was announced outside it. */
   function skipHereDocuments(): void {
-    for (const { delimiter, stripsTabs } of hereDocuments.splice(0)) {
+    if (hereDocuments.length === 0) return;
+    const current = substitutionDepth();
+    const outer = hereDocuments.findLastIndex(({ depth }) => depth < current);
+    for (const { delimiter, stripsTabs } of hereDocuments.splice(outer + 1)) {
       let line: string;
       do {
         if (at >= command.length) throw malformed(`an unclosed here-document (${delimiter})`);
@@ -63,7 +71,10 @@ export function assertCompleteCommand(command: string): void {
     const placeholder = matchHere(PLACEHOLDER);
     if (placeholder) throw malformed(`the placeholder ${placeholder[0]} left in it`);
     const [operator = "<", dash, word] = matchHere(HERE_DOCUMENT) ?? [];
-    if (word) hereDocuments.push({ delimiter: word.replace(/['"\\]/g, ""), stripsTabs: !!dash });
+    if (word) {
+      const delimiter = word.replace(/['"\\]/g, "");
+      hereDocuments.push({ delimiter, stripsTabs: !!dash, depth: substitutionDepth() });
+    }
     at += command.startsWith("<<<", at) ? 3 : operator.length;
   }
 
@@ -77,7 +88,7 @@ export function assertCompleteCommand(command: string): void {
     command.startsWith(word, at) && matchHere(pattern) !== null;
 
   function readUnquoted(char: string): void {
-    const inArithmetic = open.includes("$((");
+    const inArithmetic = isWithin("$((");
     if (char === "'") skipSingleQuotes();
     else if (char === "(") enter("(");
     else if (open.at(-1) === "$((" && command.startsWith("))", at)) leave("))");
@@ -103,7 +114,7 @@ export function assertCompleteCommand(command: string): void {
     else if (command.startsWith("$(", at)) enter("$(");
     else if (command.startsWith("${", at)) enter("${");
     else if (inside === "${" && char === "}") leave("}");
-    else if (inside === "${" && char === "'" && !open.includes('"')) skipSingleQuotes();
+    else if (inside === "${" && char === "'" && !isWithin('"')) skipSingleQuotes();
     else if (inside === '"' || inside === "${") at++;
     else readUnquoted(char);
   }

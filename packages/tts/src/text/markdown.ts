@@ -12,8 +12,13 @@ export function stripMarkdown(markdown: string): string {
 
 /** The text of every code span and code block. */
 export function codeIn(markdown: string): string[] {
-  const tokens = tokensOf(markdown).flatMap((token) => token.children ?? token);
+  const tokens = leavesOf(tokensOf(markdown));
   return tokens.filter(({ tag }) => tag === "code").map(({ info, content }) => info + content);
+}
+
+/** An image's label has tokens of its own. */
+function leavesOf(tokens: readonly Token[]): Token[] {
+  return tokens.flatMap((token) => (token.children ? leavesOf(token.children) : token));
 }
 
 function tokensOf(markdown: string): Token[] {

@@ -54,7 +54,12 @@ export function readTags(text: string): TaggedText {
 function tagsOutsideCode(text: string): RegExpExecArray[] {
   const tags = [...text.matchAll(TAG)];
   if (tags.length === 0) return [];
-  const marked = text.replace(TAG, (_tag, _slash, _body, index: number) => `\uE000${index}\uE001`);
+  // A mark that the text brings along must not pass for one of ours.
+  const unmarked = text.replaceAll("\uE000", "\uE001");
+  const marked = unmarked.replace(
+    TAG,
+    (_tag, _slash, _body, index: number) => `\uE000${index}\uE001`,
+  );
   const marksInCode = codeIn(marked).flatMap((code) => [...code.matchAll(MARK)]);
   const inert = new Set(marksInCode.map(([, index]) => Number(index)));
   return tags.filter(({ index }) => !inert.has(index));

@@ -34,11 +34,13 @@ class Search {
   }
 
   #either({ alternatives }: AST.Alternative["parent"], from: Positions): Positions {
-    const ends = alternatives.flatMap(({ elements }) => [
-      ...elements.reduce((positions, element) => this.#ends(element, positions), from),
-    ]);
-    this.#spend(ends.length);
-    return new Set(ends);
+    const all = new Set<number>();
+    for (const { elements } of alternatives) {
+      const ends = elements.reduce((positions, element) => this.#ends(element, positions), from);
+      this.#spend(ends.size);
+      for (const end of ends) all.add(end);
+    }
+    return all;
   }
 
   #ends(node: AST.Element, from: Positions): Positions {
