@@ -7,7 +7,7 @@ import { openPostgres, openSqlite } from "./contenders.mjs";
 const TARGET = 0.7;
 const KEYS = Array.from({ length: 10_000 }, (_, n) => `counters/${n}`);
 /** In a row by each client, so that a round is not all starting and stopping. */
-const STREAK = 25;
+const STREAK = 4;
 /** A prime, which spreads the writes over the table. */
 const STRIDE = 7919;
 

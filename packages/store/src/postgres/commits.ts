@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import {
   type CommitResult,
   deferred,
+  type HoldfastError,
   type StoreCheck,
   type StoreWrite,
 } from "@holdfast/registry-core";
@@ -17,6 +18,7 @@ import {
   tooNew,
   unavailable,
 } from "./errors.js";
+import type { Feed } from "./feed.js";
 import { findOutcome } from "./outcome.js";
 import { MIGRATIONS } from "./schema.js";
 
@@ -41,14 +43,14 @@ interface Pending {
  */
 export class Commits {
   readonly #database: Database;
-  readonly #onVersion: (version: number) => void;
+  readonly #feed: Feed;
   readonly #text: string;
   readonly #waiting: Pending[] = [];
   #sending: Promise<void> | undefined;
 
-  constructor(database: Database, onVersion: (version: number) => void) {
+  constructor(database: Database, feed: Feed) {
     this.#database = database;
-    this.#onVersion = onVersion;
+    this.#feed = feed;
     this.#text = `
       SELECT "${database.address.schema}"
         .commit_batch(${MIGRATIONS.length}, $1, $2, $3, $4, $5, $6, $7, $8) AS outcomes`;
@@ -64,6 +66,7 @@ export class Commits {
     let weight = (1 + checks.length + writes.length) * ROW_WEIGHT;
     for (const { json } of writes) weight += json?.length ?? 0;
 
+    this.#database.assertAnswering();
     const { promise, resolve, reject } = deferred<CommitResult>();
     this.#waiting.push({ checks, writes, weight, resolve, reject });
     this.#sending ??= this.#sendAll();
@@ -76,9 +79,11 @@ export class Commits {
   }
 
   async #sendAll(): Promise<void> {
+    // The commits that are made in one go share the first batch.
+    await new Promise((resolve) => process.nextTick(resolve));
     while (this.#waiting.length > 0) {
       try {
-        await this.#sendBatch(await this.#database.acquire());
+        await this.#feed.line.use((client) => this.#sendBatch(client));
       } catch (error) {
         // The rest would only wait in turn for the same failure.
         for (const { reject } of this.#waiting.splice(0)) reject(error);
@@ -95,11 +100,11 @@ export class Commits {
     try {
       const patienceMs = database.timeoutMs + Math.floor(weight / WEIGHT_PER_MS);
       const { rows } = await database.send(client, query, patienceMs);
-      client.release();
       const outcomes = JSON.parse((rows[0] as { outcomes: string }).outcomes) as number[];
       batch.forEach((pending, index) => this.#settle(pending, Number(outcomes[index])));
     } catch (error) {
-      client.release(true);
+      // Also after a refusal: a new connection may reach the server that has taken over.
+      this.#feed.line.drop(client);
       if (isCutOff(error)) return void this.#recover(batch, id, client, error);
       const failure = this.#explain(error);
       for (const { reject } of batch) reject(failure);
@@ -121,7 +126,7 @@ export class Commits {
   #settle({ checks, resolve }: Pending, outcome: number): void {
     const failed = outcome < 0 ? checks[-outcome - 1] : undefined;
     if (failed) return resolve({ ok: false, conflict: failed.key });
-    this.#onVersion(outcome);
+    this.#feed.saw(outcome);
     resolve({ ok: true, version: outcome });
   }
 
@@ -135,7 +140,7 @@ export class Commits {
     });
   }
 
-  #explain(error: unknown): ReturnType<typeof explain> {
+  #explain(error: unknown): HoldfastError {
     const { address } = this.#database;
     if (sqlStateOf(error) !== FORMAT_CHANGED) return explain(error, address);
     return tooNew(address, Number((error as { detail: string }).detail), MIGRATIONS.length);

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { HoldfastError } from "@holdfast/registry-core";
-import type { Client, ClientConfig, Pool, PoolClient, QueryConfig, QueryResult } from "pg";
+import type { Client, Pool, PoolClient, QueryConfig, QueryResult } from "pg";
 import type { Address } from "./address.js";
 import { closed, explain, isCutOff, needsPackage, unavailable } from "./errors.js";
 import { Silence, socketOf, Watchdog } from "./watchdog.js";
@@ -26,8 +26,6 @@ export async function openDatabase(options: DatabaseOptions): Promise<Database> 
 export class Database {
   readonly address: Address;
   readonly timeoutMs: number;
-  readonly #driver: Driver;
-  readonly #config: ClientConfig;
   readonly #pool: Pool;
   readonly #watchdog = new Watchdog();
   readonly #ready = new WeakSet<Client>();
@@ -38,20 +36,26 @@ export class Database {
   constructor(driver: Driver, { address, maxConnections, timeoutMs }: DatabaseOptions) {
     this.address = address;
     this.timeoutMs = timeoutMs;
-    this.#driver = driver;
-    this.#config = {
+    this.#pool = new driver.Pool({
       connectionString: address.url,
       fallback_application_name: "holdfast",
       connectionTimeoutMillis: timeoutMs,
       keepAlive: true,
-    };
-    this.#pool = new driver.Pool({ ...this.#config, max: maxConnections, allowExitOnIdle: true });
+      // The line keeps one for itself.
+      max: maxConnections + 1,
+      allowExitOnIdle: true,
+    });
     // The pool drops an idle connection that fails, and a busy one's failure reaches its query.
     this.#pool.on("error", ignore).on("connect", (client) => client.on("error", ignore));
   }
 
   assertOpen(): void {
     if (this.#closing) throw closed(this.address);
+  }
+
+  assertAnswering(): void {
+    this.assertOpen();
+    if (this.#hung) throw this.#hung;
   }
 
   /** One statement, on any connection. */
@@ -74,8 +78,7 @@ export class Database {
 
   /** Nothing has been sent if this fails. Release the connection after use. */
   async acquire(): Promise<PoolClient> {
-    this.assertOpen();
-    if (this.#hung) throw this.#hung;
+    this.assertAnswering();
     return this.#connect();
   }
 
@@ -94,11 +97,6 @@ export class Database {
     } finally {
       this.#watchdog.forget(client);
     }
-  }
-
-  /** Outside the pool and not yet connected. It is the caller's to end. */
-  newClient(): Client {
-    return new this.#driver.Client(this.#config).on("error", ignore);
   }
 
   /** Waits for the queries that are running. */

@@ -1,9 +1,8 @@
 import { deferred, type Log, messageOf, type Unsubscribe } from "@holdfast/registry-core";
-import type { Client } from "pg";
 import { Watchers } from "../watchers.js";
 import type { Database } from "./database.js";
 import { explain } from "./errors.js";
-import { socketOf } from "./watchdog.js";
+import { Line } from "./line.js";
 
 /** The log is read this often even without cause, which shows up a half-open connection. */
 const HEARTBEAT_MS = 2000;
@@ -20,31 +19,31 @@ interface CommitRow {
  * it is the next one and has its keys. Anything else is read from the log.
  */
 export class Feed {
+  readonly line: Line;
   readonly #database: Database;
   readonly #log: Log | undefined;
   readonly #watchers: Watchers;
-  readonly #commits: string;
-  #client: Client | undefined;
   /** The last version passed on. */
   #announced = 0;
   /** The last version that this process knows to exist. */
   #newest = 0;
   #woken = deferred();
+  #hasStarted = false;
   #stopped = false;
 
   constructor(database: Database, log: Log | undefined) {
     this.#database = database;
     this.#log = log;
     this.#watchers = new Watchers(log);
-    this.#commits = `"${database.address.schema}".commits`;
+    this.line = new Line(database, {
+      connected: (head) => this.#beginAt(head),
+      notified: (payload) => this.#hear(payload),
+      lost: () => this.#woken.resolve(),
+    });
   }
 
   async start(): Promise<void> {
-    try {
-      this.#announced = this.#newest = await this.#connect();
-    } catch (error) {
-      throw explain(error, this.#database.address);
-    }
+    await this.line.use(async () => undefined);
     void this.#follow();
   }
 
@@ -60,7 +59,6 @@ export class Feed {
   stop(): void {
     this.#stopped = true;
     this.#watchers.clear();
-    this.#disconnect();
     this.#woken.resolve();
   }
 
@@ -70,12 +68,10 @@ export class Feed {
     while (!this.#stopped) {
       this.#woken = deferred();
       try {
-        if (!this.#client) this.#rewindTo(await this.#connect());
         await this.#catchUp();
         if (isLost) this.#log?.("info", `The store ${address.label} is available again.`);
         isLost = false;
       } catch (error) {
-        this.#disconnect();
         if (this.#stopped) return;
         if (!isLost) this.#log?.("warn", explain(error, address).problem);
         isLost = true;
@@ -85,29 +81,6 @@ export class Feed {
       await this.#woken.promise;
       clearTimeout(timer);
     }
-  }
-
-  /** Gives the newest version. Every later one will be notified. */
-  async #connect(): Promise<number> {
-    const client = (this.#client = this.#database.newClient());
-    client.on("notification", ({ payload = "" }) => this.#hear(payload));
-    client.on("error", () => this.#client === client && this.#woken.resolve());
-    await client.connect();
-    await this.#query(`LISTEN "${this.#database.address.schema}"`);
-    const [head] = await this.#query(`SELECT max(version) AS version FROM ${this.#commits}`);
-    // A watch must not block exit.
-    socketOf(client).unref();
-    return Number(head?.version);
-  }
-
-  #disconnect(): void {
-    const client = this.#client;
-    this.#client = undefined;
-    if (!client) return;
-    // Says goodbye, but does not wait for a server that may be hung.
-    client.end().catch(() => undefined);
-    socketOf(client).destroySoon();
-    socketOf(client).unref();
   }
 
   #hear(payload: string): void {
@@ -120,12 +93,10 @@ export class Feed {
 
   async #catchUp(): Promise<void> {
     for (;;) {
-      const rows = await this.#query(`
-        SELECT version, keys FROM ${this.#commits} WHERE version > ${this.#announced}
-        ORDER BY version LIMIT ${PAGE_SIZE}`);
+      const rows = await this.#readLog();
       for (const row of rows) {
         const version = Number(row.version);
-        if (version > this.#announced + 1 && this.#announced > 0) {
+        if (version > this.#announced + 1) {
           const missed = version - this.#announced - 1;
           this.#log?.("warn", `Watchers missed ${missed} commits that the store no longer lists.`);
         }
@@ -145,16 +116,29 @@ export class Feed {
     }
   }
 
-  /** A server that was restored, or a standby that was behind, gives out versions again. */
-  #rewindTo(head: number): void {
-    if (head >= this.#announced) return;
-    this.#log?.("error", `The store went back from version ${this.#announced} to ${head}.`);
+  #beginAt(head: number): void {
+    if (this.#hasStarted) {
+      if (head >= this.#announced) return;
+      // A server that was restored, or a standby that was behind, gives out versions again.
+      this.#log?.("error", `The store went back from version ${this.#announced} to ${head}.`);
+    }
+    this.#hasStarted = true;
     this.#announced = this.#newest = head;
     this.#watchers.rewindTo(head);
   }
 
-  async #query(text: string): Promise<CommitRow[]> {
-    if (!this.#client) throw new Error("the connection was closed");
-    return (await this.#database.send(this.#client, { text })).rows as CommitRow[];
+  #readLog(): Promise<CommitRow[]> {
+    const text = `
+      SELECT version, keys FROM "${this.#database.address.schema}".commits
+      WHERE version > $1 ORDER BY version LIMIT ${PAGE_SIZE}`;
+    return this.line.use(async (client) => {
+      try {
+        const values = [this.#announced];
+        return (await this.#database.send(client, { text, values })).rows as CommitRow[];
+      } catch (error) {
+        this.line.drop(client);
+        throw error;
+      }
+    });
   }
 }

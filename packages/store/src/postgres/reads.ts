@@ -35,10 +35,18 @@ function statementsFor(schema: string) {
 
 type Statements = ReturnType<typeof statementsFor>;
 
+const GATHERED_KEYS = 64;
+
+interface Gathering {
+  readonly keys: string[];
+  readonly rows: Promise<Map<string, Row>>;
+}
+
 /** Each read is one prepared statement, and so sees one state of the store. */
 export class Reads {
   readonly #database: Database;
   readonly #statements: Statements;
+  #gathering: Gathering | undefined;
 
   constructor(database: Database) {
     this.#database = database;
@@ -52,15 +60,18 @@ export class Reads {
 
   async get(key: string): Promise<StoredRecord | undefined> {
     checkKey(key);
-    const [row] = await this.#run<Row>("get", [Buffer.from(key)]);
+    if (!this.#gathering || this.#gathering.keys.length >= GATHERED_KEYS)
+      this.#gathering = this.#gather();
+    const { keys, rows } = this.#gathering;
+    keys.push(key);
+    const row = (await rows).get(key);
     return row && recordOf(row);
   }
 
   async getMany(keys: readonly string[]): Promise<(StoredRecord | undefined)[]> {
     const asked = [...keys];
     for (const key of asked) checkKey(key);
-    const rows = await this.#run<Row>("getMany", [asked.map((key) => Buffer.from(key))]);
-    const byKey = new Map(rows.map((row) => [row.name, row]));
+    const byKey = await this.#find(asked);
     return asked.map((key) => byKey.get(key)).map((row) => row && recordOf(row));
   }
 
@@ -80,6 +91,24 @@ export class Reads {
     const { low, high } = boundsOf({ prefix: range.prefix, start: range.start, end: range.end });
     const [row] = await this.#run<{ count: string }>("count", [low, high]);
     return Number(row?.count);
+  }
+
+  /** The calls of `get` that are made in one go share a round trip. */
+  #gather(): Gathering {
+    const keys: string[] = [];
+    const rows = new Promise((resolve) => process.nextTick(resolve)).then(() => {
+      this.#gathering = undefined;
+      return this.#find(keys);
+    });
+    return { keys, rows };
+  }
+
+  async #find(keys: readonly string[]): Promise<Map<string, Row>> {
+    const bytes = keys.map((key) => Buffer.from(key));
+    const rows = await (bytes.length === 1
+      ? this.#run<Row>("get", bytes)
+      : this.#run<Row>("getMany", [bytes]));
+    return new Map(rows.map((row) => [row.name, row]));
   }
 
   #run<Result>(name: keyof Statements, values: unknown[]): Promise<Result[]> {

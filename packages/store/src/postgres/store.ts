@@ -12,7 +12,7 @@ export interface PostgresStoreOptions {
   url: string;
   /** Where the store's tables are. By default, `holdfast`. */
   schema?: string | undefined;
-  /** The size of the pool, 10 by default. One more connection listens for changes. */
+  /** The size of the pool, 10 by default. One more connection commits and listens. */
   maxConnections?: number | undefined;
   /** How long the server may be silent before it counts as unavailable. By default, 5,000. */
   timeoutMs?: number | undefined;
@@ -40,10 +40,11 @@ export async function openPostgresStore(options: PostgresStoreOptions): Promise<
   const database = await connect(options);
   const feed = new Feed(database, options.log);
   const reads = new Reads(database);
-  const commits = new Commits(database, (version) => feed.saw(version));
+  const commits = new Commits(database, feed);
   const close = async (): Promise<void> => {
     feed.stop();
     await commits.idle();
+    await feed.line.close();
     await database.close();
   };
   try {

@@ -1,0 +1,78 @@
+import { oneAtATime } from "@holdfast/registry-core";
+import type { PoolClient } from "pg";
+import type { Database } from "./database.js";
+import { closed, explain } from "./errors.js";
+import { socketOf } from "./watchdog.js";
+
+export interface LineListener {
+  /** Every commit after the version `head` will be notified, until the line is lost. */
+  connected(head: number): void;
+  notified(payload: string): void;
+  lost(): void;
+}
+
+/**
+ * The one connection that listens for commits, and on which this process makes its own. Their
+ * notifications then come with their answers, and wake no second process of the server.
+ */
+export class Line {
+  readonly #database: Database;
+  readonly #listener: LineListener;
+  readonly #inTurn = oneAtATime();
+  #client: PoolClient | undefined;
+  #isClosed = false;
+
+  constructor(database: Database, listener: LineListener) {
+    this.#database = database;
+    this.#listener = listener;
+  }
+
+  /** Connects if need be, and gives `work` the connection to itself. */
+  use<T>(work: (client: PoolClient) => Promise<T>): Promise<T> {
+    return this.#inTurn(async () => {
+      if (this.#isClosed) throw closed(this.#database.address);
+      const client = this.#client ?? (await this.#connect());
+      const socket = socketOf(client).ref();
+      try {
+        return await work(client);
+      } finally {
+        // A watch must not block exit.
+        if (this.#client === client) socket.unref();
+      }
+    });
+  }
+
+  /** The next use makes a new connection. */
+  drop(client: PoolClient): void {
+    if (this.#client !== client) return;
+    this.#client = undefined;
+    socketOf(client).ref();
+    client.release(true);
+    this.#listener.lost();
+  }
+
+  close(): Promise<void> {
+    return this.#inTurn(async () => {
+      this.#isClosed = true;
+      if (this.#client) this.drop(this.#client);
+    });
+  }
+
+  async #connect(): Promise<PoolClient> {
+    const database = this.#database;
+    const { schema } = database.address;
+    const client = (this.#client = await database.acquire());
+    client.on("notification", ({ payload = "" }) => this.#listener.notified(payload));
+    client.on("error", () => this.drop(client));
+    try {
+      await database.send(client, { text: `LISTEN "${schema}"` });
+      const text = `SELECT coalesce(max(version), 0) AS head FROM "${schema}".commits`;
+      const { head } = (await database.send(client, { text })).rows[0] as { head: string };
+      this.#listener.connected(Number(head));
+      return client;
+    } catch (error) {
+      this.drop(client);
+      throw explain(error, database.address);
+    }
+  }
+}
