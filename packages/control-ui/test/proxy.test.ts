@@ -78,7 +78,8 @@ test("the dashboard, tabs and widgets work through a TLS proxy that takes two re
   const tab = await mounted(page);
   await tab.getByText("Session started").waitFor();
   const log = () => readFileSync(accessLog, "utf8");
-  for (const replica of replicas)
+  for (const replica of replicas) {
     await eventually(log).toContain(`${replica.port} 200 /logbook-tab/feed/`);
+  }
   expect(log()).not.toMatch(/ (401|403|410|5\d\d) /);
 });
