@@ -6,7 +6,6 @@ import {
   messageOf,
   type Registry,
   storePort,
-  uploadsPort,
 } from "@holdfast/registry-core";
 import { LocalDisk } from "@holdfast/registry-core/upkeep";
 import { FILES_CHANGED, startBackground } from "./catalog/background.js";
@@ -20,6 +19,7 @@ import { instancesPort } from "./instances-port.js";
 import { fileOperations } from "./operations/index.js";
 import { filePipeline, type FilePipelineApi } from "./plugin.js";
 import type { FileService } from "./types/service.js";
+import { uploadsPort } from "./uploads-port.js";
 
 export interface FilePipelineOptions {
   /** Has the temporary files, and is where a local storage's relative directory starts. */

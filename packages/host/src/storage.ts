@@ -1,3 +1,4 @@
+import { uploadsPort } from "@holdfast/file-pipeline";
 import {
   type Files,
   filesPort,
@@ -11,7 +12,6 @@ import {
   type ProvidedPort,
   type Registry,
   type Uploads,
-  uploadsPort,
   valueAt,
 } from "@holdfast/registry-core";
 import { directoryFiles, directoryMedia } from "@holdfast/store";

@@ -1,14 +1,16 @@
 import { randomBytes } from "node:crypto";
 import { rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
+import { mediaPort, provide } from "@holdfast/registry-core";
 import { expect, test } from "vitest";
 import { tempDir } from "../../../test-support/files.js";
 import { invalid, MAIN, testHost } from "./support.js";
 
 const PDF = "%PDF-1.7\n";
 
-async function ready(files, pluginOptions) {
-  const host = await testHost({ dir: tempDir({ "a.txt": "hello", "doc.bin": PDF, ...files }) });
+async function ready(files, pluginOptions, hostOptions) {
+  const dir = tempDir({ "a.txt": "hello", "doc.bin": PDF, ...files });
+  const host = await testHost({ dir, ...hostOptions });
   await host.service.patchSession({ key: "main" });
   const api = await host.load("p", undefined, pluginOptions);
   const attach = (paths, fields) =>
@@ -34,6 +36,13 @@ test("WF-15 an external plugin needs the attachments grant", async () => {
   });
   const granted = await ready({}, { origin: "external", settings: { grants: ["attachments"] } });
   expect((await granted.attach(["a.txt"])).ok).toBe(true);
+});
+
+test("shared media can be attached by the path that another replica gave it", async () => {
+  const copy = { path: join(tempDir({ "a.mp3": "sound" }), "a.mp3") };
+  const findByPath = async (path) => (path === "/other/media/all/a.mp3" ? copy : undefined);
+  const { attach } = await ready({}, {}, { morePorts: () => [provide(mediaPort, { findByPath })] });
+  expect(await attach(["/other/media/all/a.mp3", "a.txt"])).toMatchObject({ ok: true, count: 2 });
 });
 
 test("WF-17 an attachment is copied, shown, fetched in pieces and erased with its session", async () => {

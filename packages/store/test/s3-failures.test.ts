@@ -12,7 +12,8 @@ const KEYS = { bucket: "bucket", accessKeyId: "id", secretAccessKey: "a-secret-o
 const EMPTY_LISTING = "<ListBucketResult><IsTruncated>false</IsTruncated></ListBucketResult>";
 vi.setConfig({ testTimeout: 120_000 });
 
-async function expectEveryCallToFail(config, expected) {
+/** The failure that every kind of call gives. It must not show the secret. */
+async function failureOf(config) {
   const files = s3Files(config);
   const calls = [
     files.write("a", Buffer.of()),
@@ -21,11 +22,13 @@ async function expectEveryCallToFail(config, expected) {
     files.delete("a"),
     collect(files.list("")),
   ];
-  for (const { reason } of await Promise.allSettled(calls)) {
-    expect(reason).toMatchObject({ ...expected, message: expect.stringMatching(expected.message) });
-    expect(inspect(reason, { depth: 9 })).not.toContain(config.secretAccessKey);
-  }
+  const reasons = (await Promise.allSettled(calls)).map(({ reason }) => reason);
+  expect(new Set(reasons.map(String)).size).toBe(1);
+  expect(inspect(reasons, { depth: 9 })).not.toContain(config.secretAccessKey);
+  return reasons[0];
 }
+
+const saying = expect.stringMatching;
 
 /** For what a sound server cannot be made to do. */
 async function brokenServer(answer) {
@@ -36,12 +39,16 @@ async function brokenServer(answer) {
 }
 
 test.for([
-  [{ secretAccessKey: "the-wrong-secret" }, "S3_ACCESS_DENIED", /Check secretAccessKey/],
-  [{ accessKeyId: "unknown" }, "S3_ACCESS_DENIED", /Check accessKeyId/],
-  [{ bucket: "misspelt" }, "S3_NO_BUCKET", /"misspelt" at http.* does not exist/],
-])("%o is named, and is not retryable", async ([wrong, code, message], context) => {
-  const config = { ...(await seaweed(context)).config(), ...wrong };
-  await expectEveryCallToFail(config, { code, message, retryable: false });
+  ["secretAccessKey", "the-wrong-secret", "S3_ACCESS_DENIED", /Check secretAccessKey/],
+  ["accessKeyId", "unknown", "S3_ACCESS_DENIED", /Check accessKeyId/],
+  ["bucket", "misspelt", "S3_NO_BUCKET", /"misspelt" at http.* does not exist/],
+])("a wrong %s is named, and is not retryable", async ([field, value, code, message], context) => {
+  const config = { ...(await seaweed(context)).config(), [field]: value };
+  expect(await failureOf(config)).toMatchObject({
+    code,
+    message: saying(message),
+    retryable: false,
+  });
 });
 
 test("settings with stray spaces and slashes mean the same", async (context) => {
@@ -75,7 +82,10 @@ test("while the server is down calls fail retryably, and then they work again", 
   const files = s3Files(config);
   await server.halt();
   const down = { code: "S3_UNAVAILABLE", retryable: true };
-  await expectEveryCallToFail(config, { ...down, message: /cannot be reached \(ECONNREFUSED\)/ });
+  expect(await failureOf(config)).toMatchObject({
+    ...down,
+    message: saying(/cannot be reached \(ECONNREFUSED\)/),
+  });
   await expect(files.stat("a")).rejects.toMatchObject(down);
   await server.restart();
   expect(await files.write("a", Buffer.of())).toMatchObject({ size: 0 });
@@ -83,12 +93,19 @@ test("while the server is down calls fail retryably, and then they work again", 
 
 test("a server that never answers is given up", async () => {
   const config = { ...(await brokenServer(() => {})), timeoutMs: 100 };
-  await expectEveryCallToFail(config, { code: "S3_TIMEOUT", retryable: true, message: /100 ms/ });
+  expect(await failureOf(config)).toMatchObject({
+    code: "S3_TIMEOUT",
+    retryable: true,
+    message: saying(/100 ms/),
+  });
 });
 
 test("a web page in place of S3 is not taken for an empty bucket", async () => {
   const config = await brokenServer((_, res) => res.end("<!doctype html><p>Sign in"));
-  await expectEveryCallToFail(config, { code: "S3_FAILED", message: /as S3 does/ });
+  expect(await failureOf(config)).toMatchObject({
+    code: "S3_FAILED",
+    message: saying(/as S3 does/),
+  });
 });
 
 test.for([

@@ -29,7 +29,8 @@ async function* streamOf(...chunks) {
 }
 
 test("object names keep the order and the prefixes of keys, and lead back to them", () => {
-  const key = fc.string({ unit: fc.constantFrom(..."\x01 !,-./09:=@AZ[_`az{~é😀"), size: "large" });
+  const unit = fc.constantFrom("😀", ..."\x01 !,-./09:=@AZ[_`az{~é".split(""));
+  const key = fc.string({ unit, size: "large" });
   const holds = fc.property(key, key, key, (shared, a, b) => {
     const [start, left, right] = [shared, shared + a, shared + b].map(objectNameOf);
     expect(byBytes(left, right)).toBe(byBytes(a, b));
@@ -74,7 +75,7 @@ test("the parts of a writer that died are swept after an hour, and no others", a
     void s3Files(config).write("dead", streamOf(randomBytes(9 * MIB), forEver));
   });
   await s3Files(config).write("a", Buffer.of());
-  expect((await unfinishedUploads(config)).sort()).toEqual(["dead", "theirs"]);
+  expect((await unfinishedUploads(config)).sort(byBytes)).toEqual(["dead", "theirs"]);
 
   // Signatures keep the true time, which they take from `new Date()`.
   const now = vi.spyOn(Date, "now").mockReturnValue(Date.now() + 2 * HOUR);
@@ -96,8 +97,9 @@ test("a listing goes on past the server's page of 1,000", async () => {
 
 test("files from the disk stay readable, until they are replaced or deleted", async () => {
   const [config, earlierDir] = [server.config(), tempDir()];
-  for (const key of ["a", "c", "e"])
+  for (const key of ["a", "c", "e"]) {
     await directoryFiles(earlierDir).write(key, Buffer.from("old"));
+  }
   const [here, elsewhere] = [s3Files({ ...config, earlierDir }), s3Files(config)];
   await here.write("b", Buffer.from("new"));
   await elsewhere.write("c", Buffer.from("newer"));

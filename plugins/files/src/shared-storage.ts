@@ -72,7 +72,9 @@ function streamOf(content: AsyncIterable<Uint8Array>): ReadableStream<Uint8Array
       if (next.done) controller.close();
       else controller.enqueue(next.value);
     },
-    cancel: async () => void (await chunks.return?.()),
+    async cancel() {
+      await chunks.return?.();
+    },
   });
 }
 

@@ -68,13 +68,13 @@ test.each([
 );
 
 test("any file name gives a sound key in the day's folder", async () => {
-  const instance: any = await datedPath.createInstance({ config: { naming: "name" } } as never);
+  const instance = await datedPath.createInstance({ config: { naming: "name" } } as never);
   await fuzz(
     1000,
     fc.asyncProperty(PATHS, fc.nat(300), async (name, length) => {
       const originalName = name + "𠀀".repeat(length) + name;
       const file = { record: { createdAt: 0 }, metadata: { mimeType: null }, originalName };
-      const { logicalKey } = await instance.generate(file);
+      const { logicalKey } = await instance.generate(file as never);
       expect(keyProblem(logicalKey)).toBeUndefined();
       expect(logicalKey).toMatch(/^1970\/01\/01\/[^/]+$/);
       expect(Buffer.byteLength(logicalKey)).toBeLessThan(255);

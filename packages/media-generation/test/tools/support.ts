@@ -44,6 +44,7 @@ export async function toolHost(providers = [], options = {}) {
   const folder = directoryMedia(join(dir, "media"));
   const media = {
     ...folder,
+    findByPath: options.findByPath,
     async save(name, file) {
       await options.beforeSave?.(file);
       return folder.save(name, file).finally(() => log.push("saved"));

@@ -52,6 +52,20 @@ test("MG-21 references load from the workspace, the media folder and URLs", asyn
   expect(host.fetched).toEqual([REMOTE]);
 });
 
+test("MG-21 a reference may be the path that another replica gave to shared media", async () => {
+  const paint = provider("image", "a", {
+    ...EDITS,
+    work: () => resultOf("image", { buffer: PICTURE }),
+  });
+  const copies = new Map();
+  const host = await toolHost([paint], { findByPath: async (path) => copies.get(path) });
+  const [path] = (await host.use("image")).paths;
+  copies.set("/other/media/all/a.png", { path });
+  await host.use("image", { image: "/other/media/all/a.png" });
+  expect(paint.requests[1].inputImages).toMatchObject([{ buffer: PICTURE }]);
+  await expect(host.use("image", { image: "/other/media/all/b.png" })).rejects.toThrow(/outside/);
+});
+
 test("MG-21 the video tool forwards URLs and aligns roles, and a sandboxed run refuses URLs", async () => {
   const film = provider("video", "a", FROM_IMAGES);
   const host = await toolHost([film]);

@@ -40,5 +40,3 @@ export interface Uploads extends Files {
   /** The order is the storage's own. `after` is a key from an earlier listing. */
   list(prefix: string, after?: string): AsyncIterable<StoredFile>;
 }
-
-export const uploadsPort: Port<Uploads> = definePort("uploads");
