@@ -91,8 +91,9 @@ export class SessionStore {
 
       if (draft.writes.length > 0 || !isDeepStrictEqual(before, draft.session)) {
         draft.checks.push({ key: KEYS.session(key), version: record?.version ?? null });
-        if (attempts)
+        if (attempts) {
           attempts.inDoubt = { receipt: await addReceipt(this.#store, draft), draft, result };
+        }
         const isApplied = await this.#commit(draft, before);
         if (attempts) attempts.inDoubt = undefined;
         if (!isApplied) continue;
