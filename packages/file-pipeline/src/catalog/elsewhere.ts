@@ -27,7 +27,8 @@ export async function markOf(parts: Parts, storage: string): Promise<{ disk?: Di
 /** A directory that several replicas mount has the bytes for each of them, whatever their mark. */
 export async function isElsewhere(parts: Parts, object: StoredObject): Promise<boolean> {
   if (await parts.disk.made(object.disk)) return false;
-  if (!(await isLocalStorage(parts, object.storage))) return false;
+  // A storage that has since moved to a bucket still has its marked files on their disks.
+  if (!object.disk && !(await isLocalStorage(parts, object.storage))) return false;
   try {
     const found = await parts.engine.read(whereIs(object), "stream", { requestId: "locate" });
     if (found.type === "stream") await found.stream.cancel();

@@ -33,7 +33,9 @@ export async function fileHost({ dir = tempDir(), start = true, ...options } = {
     /** Waits until no job is running or, with `all`, queued. */
     idle: (all = true) =>
       until(async () => {
-        const left = (await keysUnder("jobs/")).filter((key) => all || key.includes("/lease/"));
+        // On a shared store, the sweep is a job that never ends.
+        const jobs = (await keysUnder("jobs/")).filter((key) => !key.includes("files.sweep"));
+        const left = jobs.filter((key) => all || key.includes("/lease/"));
         if (left.length > 0) throw new Error(`Jobs are left: ${left.join()}`);
       }),
   };

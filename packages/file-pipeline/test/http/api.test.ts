@@ -203,9 +203,10 @@ test("an upload that is broken off or stalls leaves nothing", async () => {
   const clock = manualClock();
   const host = await startHost({ clock });
   const begin = async () => {
-    const client = await host.beginUpload("content-length: 5000000");
+    const client = await host.beginUpload("content-length: 15000000");
     client.socket.write(partHead());
-    client.socket.write(randomBytes(2_000_000));
+    // Too much to be kept in memory.
+    client.socket.write(randomBytes(9_000_000));
     await eventually(() => expect(host.onDisk()).toHaveLength(1));
     return client;
   };
@@ -241,7 +242,7 @@ test("a plugin's own route at /api/files keeps its requests", async () => {
 test("a file is not stored until the rest of its form has come", async () => {
   const host = await startHost();
   const [first, rest] = [
-    `${partHead()}one\r\n${partHead("other")}`,
+    `${partHead()}${"one".repeat(3_000_000)}\r\n${partHead("other")}`,
     `\r\n${partHead()}two${FORM_END}`,
   ];
   const client = await host.beginUpload(`content-length: ${first.length + 200 + rest.length}`);
