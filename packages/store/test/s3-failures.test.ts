@@ -28,7 +28,7 @@ async function failureOf(config) {
   return reasons[0];
 }
 
-const saying = expect.stringMatching;
+const saying = (pattern) => expect.stringMatching(pattern);
 
 /** For what a sound server cannot be made to do. */
 async function brokenServer(answer) {
