@@ -148,9 +148,9 @@ async function invoke(
   const { toolName, traceId } = outcome;
   if (outcome.ok) return { ok: true, toolName, output: outcome.output, source: "plugin" };
 
-  const { code, message, pluginId } = outcome.error;
-  const error = { code, message, details: { traceId, pluginId } };
-  if (code !== "requires_approval") return { ok: false, toolName, error };
+  const { pluginId, ...failure } = outcome.error;
+  const error = { ...failure, details: { traceId, pluginId } };
+  if (error.code !== "requires_approval") return { ok: false, toolName, error };
   error.message += " (Repeat the call with confirm: true to ask an operator and wait.)";
   return { ok: false, toolName, requiresApproval: true, error };
 }

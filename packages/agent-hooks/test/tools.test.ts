@@ -1,4 +1,4 @@
-import { deferred } from "@holdfast/registry-core";
+import { deferred, HoldfastError } from "@holdfast/registry-core";
 import { Type } from "typebox";
 import { expect, test, vi } from "vitest";
 import { jsonResult, textResult } from "../src/plugin.js";
@@ -292,6 +292,14 @@ test("GW-8 tools.invoke answers a result, an unknown tool and a throw in its pay
     message: "no disk",
     details: { pluginId: "p", traceId: host.explain()[0].id },
   });
+});
+
+test("a tool's retryable error stays retryable for its caller", async () => {
+  const host = testHost();
+  const outage = new HoldfastError("STORE_UNAVAILABLE", "It is down.", { retryable: true });
+  await host.load("p", (api) => api.registerTool(tool({ execute: () => Promise.reject(outage) })));
+  const { error } = await host.rpc("tools.invoke", { name: "echo" });
+  expect(error).toMatchObject({ code: "internal_error", retryable: true });
 });
 
 test("WF-34 GW-8 metadata changes the catalog only, once, and only for the plugin's own tools", async () => {

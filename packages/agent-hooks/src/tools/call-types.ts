@@ -35,6 +35,8 @@ export interface ToolError {
   message: string;
   /** The plugin that blocked the call or failed. */
   pluginId?: string | undefined;
+  /** The tool threw a retryable `HoldfastError`, as when the store is down. */
+  retryable?: true;
 }
 
 export type ToolOutcome =

@@ -1,4 +1,4 @@
-import { copyJson, messageOf } from "@holdfast/registry-core";
+import { copyJson, isHoldfastError, messageOf } from "@holdfast/registry-core";
 import type { Environment, TracedCall } from "../environment.js";
 import { notifyAll } from "../hooks/runner.js";
 import type { AfterToolCallEvent } from "../hooks/types.js";
@@ -41,6 +41,7 @@ export async function execute(
   const step = trace.begin("tool", source.generation, toolName);
   let output: ToolResult;
   let isError = false;
+  let retryable = false;
   try {
     const onUpdate = updatesOf(env, execution);
     const returned = await execution.tool.execute(
@@ -53,6 +54,7 @@ export async function execute(
     trace.end(step, "ran");
   } catch (error) {
     isError = true;
+    retryable = isHoldfastError(error) && error.retryable;
     output = textResult(secrets.redact(messageOf(error)));
     // The message is output too, which middleware may want to change before anyone reads it.
     trace.end(step, "failed", plan.middleware.length > 0 ? undefined : messageOf(error));
@@ -86,7 +88,7 @@ export async function execute(
     const ownContext = (): HandlerContext => new HandlerContext(context, call);
     call.hold.track(notifyAll(execution, plan.after, event, ownContext));
   }
-  if (isError) throw new ToolFailure("internal_error", textOf(output), source.pluginId);
+  if (isError) throw new ToolFailure("internal_error", textOf(output), source.pluginId, retryable);
   return { output, withheld };
 }
 

@@ -4,10 +4,12 @@ import type { ToolError } from "./call-types.js";
 export class ToolFailure extends Error {
   readonly code: ToolError["code"];
   readonly pluginId: string | undefined;
+  readonly retryable: boolean;
 
-  constructor(code: ToolError["code"], message: string, pluginId?: string) {
+  constructor(code: ToolError["code"], message: string, pluginId?: string, retryable = false) {
     super(message);
     this.code = code;
     this.pluginId = pluginId;
+    this.retryable = retryable;
   }
 }

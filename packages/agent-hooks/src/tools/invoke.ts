@@ -7,7 +7,7 @@ import { type SessionExtensions, sessionExtensionsPort } from "../policies/sessi
 import type { Recorder } from "../traces/recorder.js";
 import { assertAllowed, carryOver, judgedBy, requestApproval, type Resolved } from "./approval.js";
 import type { ArgumentCheck } from "./arguments.js";
-import type { ToolOutcome, ToolRequest } from "./call-types.js";
+import type { ToolError, ToolOutcome, ToolRequest } from "./call-types.js";
 import { execute, type Executed, type Execution } from "./execute.js";
 import { ToolFailure } from "./failure.js";
 import { type ToolPlan, toolPlans } from "./plan.js";
@@ -61,7 +61,8 @@ export class ToolPath {
       const message = this.#env.registry.secrets.redact(failure.message);
       const blocked = code === "forbidden" || code === "requires_approval";
       trace.finish(blocked ? "blocked" : "failed", message);
-      const error = { code, message, pluginId };
+      const error: ToolError = { code, message, pluginId };
+      if (failure.retryable) error.retryable = true;
       return { ok: false, toolName: invocation.toolName, traceId: trace.id, error };
     }
   }
