@@ -24,7 +24,7 @@ export function createClient({ load, deployment, random, report }) {
     const { ok, error } = outcome;
     if (ok) report.count(load, "answered");
     else if (at.ending) report.count(load, "cut off");
-    else if ((needsStore && error.retryable) || expects?.(error)) report.count(load, "refused");
+    else if ((needsStore && error.retryable) || expects?.(error)) report.refusal(load, what, error);
     else report.finding(`${what} failed: ${JSON.stringify(error)}`);
     return { ...outcome, life: at };
   }

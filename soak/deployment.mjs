@@ -1,6 +1,5 @@
 import { randomBytes } from "node:crypto";
-import { existsSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import pg from "pg";
 import { findPostgres, launchPostgres } from "../test-support/postgres-server.mjs";
@@ -19,15 +18,15 @@ const SHOP = `
 
 /** Three replicas that share no disk, and the servers that they share, all on loopback. */
 export class Deployment {
-  dir = mkdtempSync(join(tmpdir(), "holdfast-soak-"));
-  remoteRoot = join(this.dir, "remote");
   token = randomBytes(32).toString("hex");
   webhookSecret = randomBytes(32).toString("hex");
   secretKey = randomBytes(32).toString("hex");
   replicas = [];
   #report;
 
-  constructor(report) {
+  constructor(dir, report) {
+    this.dir = dir;
+    this.remoteRoot = join(dir, "remote");
     this.#report = report;
   }
 
@@ -71,11 +70,9 @@ export class Deployment {
     }
   }
 
-  async stop({ keepFiles }) {
+  async stop() {
     for (const replica of this.replicas) await replica.end("SIGKILL");
     for (const server of [this.model, this.sshd, this.seaweed, this.postgres]) await server?.stop();
-    if (keepFiles) console.log(`The replicas' logs and data are in ${this.dir}.`);
-    else rmSync(this.dir, { recursive: true, force: true });
   }
 }
 

@@ -2,7 +2,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join, relative } from "node:path";
 
 /** What a stopped replica's data directory may have. All else belongs in the store or the bucket. */
-const MAY_STAY = [/^state\/sandboxes\//, /^media\//];
+const MAY_STAY = [/^state\/sandboxes\//, /^media\//, /disk-id$/];
 
 /** Yields each temporary file that a stopped replica has left, and each secret in its log. */
 export function* checkDisks({ replicas, token, secretKey, webhookSecret, postgres, s3 }) {

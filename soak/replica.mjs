@@ -45,7 +45,7 @@ export class Replica {
     const lines = createInterface({ input: child.stdout })[Symbol.asyncIterator]();
     const { value: line = "{}" } = await lines.next();
     const { url } = JSON.parse(line);
-    if (!url) throw new Error(`${this.name} did not start: ${line}`);
+    if (!url) throw new Error(`${this.name} did not start: see its log.`);
     const { request } = await connect(new URL(url).port, token);
     const life = { name: this.name, url, request, ending: undefined };
     this.life = life;

@@ -1,8 +1,10 @@
+import { appendFileSync } from "node:fs";
+
 const COLUMNS = ["answered", "refused", "cut off"];
 const MOST_SHOWN = 40;
 
 /** What happened in a soak: calls by load, faults, figures, and findings, which fail it. */
-export function createReport() {
+export function createReport(refusalsFile) {
   const startedAt = Date.now();
   const calls = new Map();
   const faults = new Map();
@@ -11,11 +13,17 @@ export function createReport() {
   const add = (tally, name) => tally.set(name, (tally.get(name) ?? 0) + 1);
   const say = (text) => console.error(`${((Date.now() - startedAt) / 1000).toFixed(1)} s  ${text}`);
 
+  function count(load, column) {
+    if (!calls.has(load)) calls.set(load, new Map());
+    add(calls.get(load), column);
+  }
+
   return {
     say,
-    count(load, column) {
-      if (!calls.has(load)) calls.set(load, new Map());
-      add(calls.get(load), column);
+    count,
+    refusal(load, what, error) {
+      count(load, "refused");
+      appendFileSync(refusalsFile, `${what}: ${JSON.stringify(error)}\n`);
     },
     answered: (load) => calls.get(load)?.get("answered") ?? 0,
     fault: (name) => add(faults, name),

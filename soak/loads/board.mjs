@@ -14,9 +14,12 @@ export function board({ client, report }) {
       const put = await client.call("board.widget.put", { ...WIDGET, content });
       if (!put.ok) return;
       saved = tried;
+      const read = await client.call("board.get", { sessionKey: WIDGET.sessionKey });
+      if (!read.ok) return;
+      const [{ frameUrl }] = read.payload.widgets;
       // A reload of the plugin voids its tickets.
-      const options = { at: client.pick(put.life), expects: ({ status }) => status === 401 };
-      const frame = await client.http(put.payload.widget.frameUrl, { token: false }, options);
+      const options = { at: client.pick(read.life), expects: ({ status }) => status === 401 };
+      const frame = await client.http(frameUrl, { token: false }, options);
       if (!frame.ok) return;
       opened++;
       if (!frame.payload.text.includes(`<p>${source}</p>`)) report.finding("A frame was stale.");
