@@ -129,7 +129,12 @@ it("IS-52 replaces the runtime, and tells clients, when another process saves", 
   registry.onBroadcast((broadcast) => heard.push(broadcast));
   await go();
 
-  const changed = { event: "instances.changed", payload: { id: "a" }, scope: "operator.read" };
+  const changed = {
+    event: "instances.changed",
+    payload: { id: "a" },
+    scope: "operator.read",
+    local: true,
+  };
   await vi.waitFor(() => expect(heard).toEqual([changed]), 20_000);
   expect(events).toEqual(["create a:ours", "dispose a:ours", "create a:theirs"]);
 });
