@@ -9,8 +9,8 @@ import { bytesIn, rangeAsked } from "../src/http/ranges.js";
 import { keyProblem } from "../src/io/keys.js";
 
 function ask(range: string, size: number) {
-  const res: any = { req: { method: "GET", headers: { range } }, setHeader() {} };
-  const asked = () => rangeAsked(res, size, undefined) ?? "whole";
+  const res = { req: { method: "GET", headers: { range } }, setHeader() {} };
+  const asked = () => rangeAsked(res as never, size, undefined) ?? "whole";
   return unlessRefused(["RANGE_NOT_SATISFIABLE"], asked) ?? "unsatisfiable";
 }
 
@@ -52,9 +52,11 @@ test("one range gives the bytes that HTTP says, however the storage cuts them", 
           ? file.subarray(Math.max(file.length - Number(last), 0))
           : file.subarray(first, last === "" ? undefined : last + 1);
       const range = ask(`bytes=${first}-${last}`, file.length);
-      if (range === "unsatisfiable") expect(wanted).toHaveLength(0);
-      else if (range === "whole") expect(file).toEqual(wanted);
-      else expect(await buffer(bytesIn(Readable.from(cutAt(file, cuts)), range))).toEqual(wanted);
+      const sent =
+        typeof range === "string"
+          ? { whole: file, unsatisfiable: Buffer.of() }[range]
+          : await buffer(bytesIn(Readable.from(cutAt(file, cuts)), range));
+      expect(sent).toEqual(wanted);
     }),
   );
 });

@@ -1,4 +1,3 @@
-import { isHoldfastError } from "@holdfast/registry-core";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { fuzz, PATHS, soup } from "../../../test-support/fuzz.js";
@@ -35,14 +34,11 @@ test("any text is a request that JSON.parse agrees with, or a typed refusal", ()
     fc.property(frames, (text) => {
       const parsed = parseRequest(text, MAX_DEPTH);
       expect(parsed.id.length).toBeGreaterThan(0);
-      if ("refusal" in parsed)
-        expect(isHoldfastError(parsed.refusal, "INVALID_REQUEST")).toBe(true);
-      else
-        expect(JSON.parse(text)).toMatchObject({
-          type: "req",
-          id: parsed.id,
-          method: parsed.method,
-        });
+      const [found, expected] =
+        "refusal" in parsed
+          ? [parsed.refusal, { name: "HoldfastError", code: "INVALID_REQUEST" }]
+          : [JSON.parse(text), { type: "req", id: parsed.id, method: parsed.method }];
+      expect(found).toMatchObject(expected);
     }),
   ));
 
@@ -143,8 +139,8 @@ test("a handshake with any field replaced is answered, and never as the host's f
       const client = host.dial();
       const { ok, error } = await client.handshake({ [key]: value });
       client.ws.terminate();
-      if (key === "auth") expect(ok).toBe(false);
-      if (!ok) expect(error.code).toBe("INVALID_REQUEST");
+      expect(ok && key === "auth").toBe(false);
+      expect(error?.code).toBe(ok ? undefined : "INVALID_REQUEST");
       // Past the window in which wrong tokens are counted.
       await host.clock.advance(3_600_000);
     }),
@@ -161,7 +157,7 @@ test("no path or body fails a live gateway, or reaches a guarded route without a
       const token = signedIn ? TOKEN : undefined;
       const answer = await host.http(target, { method: "POST", body, token });
       expect(answer.status).toBeLessThan(500);
-      if (!signedIn) expect(answer.status).toBeGreaterThanOrEqual(400);
+      expect(answer.status).toBeGreaterThanOrEqual(signedIn ? 200 : 400);
       await host.clock.advance(3_600_000);
     }),
   );

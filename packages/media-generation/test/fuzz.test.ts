@@ -33,7 +33,7 @@ test("no path, link or file: URL reads a picture outside the workspace", async (
   const dir = tempDir({ "work/p": inside, "work/a/p": inside, p: outside, "work2/p": outside });
   symlinkSync(dir, join(dir, "work/up"));
   const registry = { config: {}, port: () => ({ root: join(dir, "media") }) };
-  const rules: any = {
+  const rules = {
     registry,
     workspaceDir: join(dir, "work"),
     signal: new AbortController().signal,
@@ -44,8 +44,8 @@ test("no path, link or file: URL reads a picture outside the workspace", async (
   await fuzz(
     500,
     fc.asyncProperty(start, fc.array(name, { maxLength: 4 }), async (from, names) => {
-      const asset: any = await loadReference(
-        rules,
+      const asset = await loadReference(
+        rules as never,
         "image",
         from + [...names, "p"].join("/"),
       ).catch(() => {});

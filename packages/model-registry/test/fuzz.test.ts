@@ -46,7 +46,8 @@ test("any pattern selects only from the catalogue, each model once, in any order
       const scoped = (await resolveModelScope([text, text], source as never)).map((it) => it.model);
       expect(scoped).toHaveLength(models.filter((it) => scoped.includes(it)).length);
       const chosen = resolveCliModel({ cliModel: text, modelRegistry: source } as never);
-      if (text.trim() !== "") expect(chosen.model ?? chosen.error).toBeDefined();
+      if (text.trim() === "") return;
+      expect(chosen.model ?? chosen.error).toBeDefined();
     }),
   ));
 

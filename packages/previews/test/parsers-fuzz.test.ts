@@ -39,7 +39,7 @@ test("the items of an array are those that JSON.parse finds", () =>
       CUTS,
       (items, indent, cuts) => {
         const text = JSON.stringify(items, null, indent);
-        const found: any = split(ItemSplitter, cutAt(Buffer.from(text), cuts));
+        const found = split(ItemSplitter, cutAt(Buffer.from(text), cuts)) as { json: string }[];
         expect(found.map(({ json }) => JSON.parse(json))).toEqual(JSON.parse(text));
       },
     ),

@@ -17,7 +17,7 @@ test("the table of error codes lists exactly the codes in the source", () => {
   });
   const inSource = files
     .filter((file) => file.endsWith(".ts"))
-    .flatMap((file) => captured(read(`src/${file}`), /"([A-Z][A-Z_]{3,})"/g))
+    .flatMap((file) => captured(read(`src/${file}`), /"([A-Z][A-Z_]{2,}[A-Z])"/g))
     .filter((word) => !METHODS.includes(word) && !(word in constants.errno));
   expect(captured(readme, /^\| `([A-Z_]+)` /gm)).toEqual([...new Set(inSource)].sort());
 });

@@ -178,3 +178,7 @@ test.for([
 ])("SB-21 the complete command %j passes", (command) => {
   expect(() => assertCompleteCommand(command)).not.toThrow();
 });
+
+test("an address in brackets cannot begin with a dot", () => {
+  expect(() => parseTarget("[.]")).toThrow("not a valid target");
+});

@@ -56,7 +56,8 @@ test("any cron text is refused by its code, or is due in the future", () => {
     600,
     fc.property(text, (cron) => {
       const timing = unlessRefused(REFUSALS, () => read({ cron, tz: "UTC" }));
-      if (timing) expect(nextDue(timing, NOW, NOW)).toBeGreaterThan(NOW);
+      if (!timing) return;
+      expect(nextDue(timing, NOW, NOW)).toBeGreaterThan(NOW);
     }),
   );
 });
@@ -85,8 +86,8 @@ test("the next due time is the one that a walk through the calendar finds", () =
       const today = now - (now % (24 * HOUR));
       for (let days = 0; days < 5 * 366 && expected === undefined; days++) {
         const midnight = today + days * 24 * HOUR;
-        if (isDueOn(new Date(midnight)))
-          expected = times.map((time) => midnight + time).find((at) => at > now);
+        if (!isDueOn(new Date(midnight))) continue;
+        expected = times.map((time) => midnight + time).find((at) => at > now);
       }
 
       const cron = all.map(({ text }) => text).join(" ");
@@ -141,29 +142,31 @@ test("any text after a date is refused, or gives a time near that date", () => {
   return fuzz(
     1000,
     fc.property(rest, (text) => {
-      const timing: any = unlessRefused(REFUSALS, () =>
-        read({ at: `2031-05-06${text}`, tz: "UTC" }),
-      );
-      if (timing)
-        expect(Math.abs(timing.atMs - Date.UTC(2031, 4, 6, 12))).toBeLessThanOrEqual(36 * HOUR);
+      const timing = unlessRefused(REFUSALS, () => read({ at: `2031-05-06${text}`, tz: "UTC" }));
+      if (timing?.kind !== "at") return;
+      expect(Math.abs(timing.atMs - Date.UTC(2031, 4, 6, 12))).toBeLessThanOrEqual(36 * HOUR);
     }),
   );
+});
+
+test("an offset of days is refused", () => {
+  expect(() => read({ at: "2031-05-06Z+99", tz: "UTC" })).toThrow("is not a time");
 });
 
 /** The heartbeat's interval, 0 if it is off, or the code with which the setting is refused. */
 async function heartbeat(every: string) {
   let outcome: number | string = 0;
-  const registry: any = {
+  const registry = {
     config: { agents: { defaults: { heartbeat: { every } } } },
     clock: { now: () => NOW },
     report: ({ code }) => (outcome = code),
   };
-  const jobs: any = {
+  const jobs = {
     remove() {},
     change: (_id, change) =>
       (outcome = Number(/"everyMs":(\d+)/.exec(JSON.stringify(change()))![1])),
   };
-  await heartbeatSync(registry, { canonicalKey: (key) => key } as any, jobs)();
+  await heartbeatSync(registry as never, { canonicalKey: (key) => key } as never, jobs as never)();
   return outcome;
 }
 

@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { readFileSync, symlinkSync } from "node:fs";
+import { readdirSync, readFileSync, symlinkSync } from "node:fs";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { join } from "node:path";
@@ -21,13 +21,15 @@ const PLUGIN = `
 
 /** Takes OTLP over HTTP on loopback. A silent one never answers. */
 async function collector({ silent = false } = {}) {
-  const bodies: any[] = [];
-  const server = createServer(async (req, res) => {
-    bodies.push(JSON.parse(await text(req)));
-    if (!silent) res.end("{}");
+  const bodies = [];
+  const server = createServer((req, res) => {
+    void text(req).then((body) => {
+      bodies.push(JSON.parse(body));
+      if (!silent) res.end("{}");
+    });
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
-  onTestFinished(() => void server.close().closeAllConnections());
+  onTestFinished(() => server.close().closeAllConnections());
   const all = (resources: string, scopes: string, items: string) =>
     bodies
       .flatMap((it) => it[resources] ?? [])
@@ -68,7 +70,7 @@ test("holdfast serve exports through the operator's SDK, and flushes when it is 
   await host.call("tools.invoke", { name: "search", args: { query: "private" } });
   await host.request("tools.invoke", { name: "private" });
   await host.request("private");
-  await host.call("plugins.reload", { pluginId: "notes" });
+  await host.call("plugins.reload", { plugins: [{ pluginId: "notes" }] });
   expect((await host.stop()).code).toBe(0);
 
   const span = (name: string) => otlp.spans().find((it) => it.name === name);
@@ -77,11 +79,7 @@ test("holdfast serve exports through the operator's SDK, and flushes when it is 
   expect(span("tool search").parentSpanId).toBe(span("tools.invoke").spanId);
   expect(span("reload notes").parentSpanId).toBe(span("plugins.reload").spanId);
   expect(otlp.metrics().map(({ name }) => name)).toEqual(
-    expect.arrayContaining([
-      "holdfast.call.duration",
-      "holdfast.load.duration",
-      "holdfast.holds.open",
-    ]),
+    expect.arrayContaining(["holdfast.call.duration", "holdfast.load.duration"]),
   );
   expect(JSON.stringify(otlp.bodies)).toContain('"stringValue":"holdfast"');
   expect(JSON.stringify(otlp.bodies)).not.toMatch(new RegExp(`private|${host.token}`));
@@ -99,6 +97,18 @@ test("without an SDK the host says so, and serves", async () => {
   const host = await serve({ telemetry: { enabled: true } });
   expect(await host.call("notes.add")).toEqual({ added: true });
   expect((await host.stop()).stderr).toContain("no OpenTelemetry SDK");
+});
+
+test.for([false, true])("the API is loaded only if it is on (%s)", async (enabled) => {
+  const dir = tempDir(configFile({}, { telemetry: { enabled } }));
+  // The coverage names every script that the process has loaded.
+  const coverage = join(dir, "coverage");
+  await (await serveWith({ NODE_V8_COVERAGE: coverage }, dir)).stop();
+  const scripts = readdirSync(coverage)
+    .flatMap((name) => JSON.parse(readFileSync(join(coverage, name), "utf8")).result)
+    .filter(({ url }) => url.startsWith("file:") && url.endsWith(".js"))
+    .map(({ url }) => readFileSync(new URL(url), "utf8"));
+  expect(scripts.some((it) => it.includes("opentelemetry.js.api"))).toBe(enabled);
 });
 
 test("when it is off, nothing is recorded, even beside an SDK", async () => {

@@ -1,4 +1,9 @@
-import { MeterProvider, MetricReader } from "@opentelemetry/sdk-metrics";
+import {
+  type DataPoint,
+  type Histogram,
+  MeterProvider,
+  MetricReader,
+} from "@opentelemetry/sdk-metrics";
 import {
   InMemorySpanExporter,
   NodeTracerProvider,
@@ -31,7 +36,7 @@ export function observedHost(options: Partial<RegistryOptions> = {}) {
 
   function span(name: string) {
     const found = spans().filter((it) => it.name === name);
-    expect(found, name).toHaveLength(1);
+    expect(found).toHaveLength(1);
     return found[0];
   }
 
@@ -39,7 +44,7 @@ export function observedHost(options: Partial<RegistryOptions> = {}) {
   async function series(name: string) {
     const { resourceMetrics } = await reader.collect();
     const all = resourceMetrics.scopeMetrics.flatMap(({ metrics }) => metrics);
-    const points: { attributes: object; value: any }[] =
+    const points: DataPoint<number | Histogram>[] =
       all.find(({ descriptor }) => descriptor.name === name)?.dataPoints ?? [];
     return points.map(({ attributes, value }): Record<string, unknown> => ({
       ...attributes,

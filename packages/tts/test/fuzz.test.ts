@@ -97,17 +97,15 @@ test("TTS-19 a provider is offered only whole pairs, and a policy that forbids i
         expect(`${key}=${value}`).toMatch(/^[^\s=A-Z]+=\S+$/);
         return { handled: false };
       };
-      const readers: any = [
-        { provider: { id: "p", parseDirectiveToken }, providerConfig: () => ({}) },
-      ];
-      const policy: any = {
+      const readers = [{ provider: { id: "p", parseDirectiveToken }, providerConfig: () => ({}) }];
+      const policy = {
         enabled: true,
         allowText: false,
         allowProvider: false,
         allowVoice: false,
       };
       const tagged = `[[tts:${text}]][[tts]]a[[/tts]]`;
-      expect(parseDirectives(tagged, policy, { readers }).overrides).toEqual({});
+      expect(parseDirectives(tagged, policy as never, { readers } as never).overrides).toEqual({});
     }),
   );
 });

@@ -6,6 +6,8 @@ import type { SessionTurnSchedule } from "./plugin-types.js";
 
 const LATEST_MS = Date.UTC(9999, 11, 31);
 const ISO_DATE = /^\d{4}-\d\d-\d\d/;
+/** Half a day, and the largest offset that ISO 8601 can write. */
+const MAX_FROM_NOON_MS = 36 * 3_600_000;
 const CRON_EXAMPLE = 'Write it like "30 9 * * mon-fri".';
 
 /** When a new job is first due. A one-shot in the past is due at once. */
@@ -69,9 +71,12 @@ function readZone(tz: unknown): string {
 
 function parseTime(text: string, tz: string): number | undefined {
   // Croner would otherwise find a date in almost any text that has a digit.
-  if (!ISO_DATE.test(text)) return undefined;
+  const [date] = ISO_DATE.exec(text) ?? [];
+  if (!date) return undefined;
   try {
-    return new CronDate(text, tz).getTime();
+    const atMs = new CronDate(text, tz).getTime();
+    // It also takes an offset such as +99, which moves the time by days.
+    return Math.abs(atMs - Date.parse(`${date}T12:00Z`)) <= MAX_FROM_NOON_MS ? atMs : undefined;
   } catch {
     return undefined;
   }

@@ -7,7 +7,7 @@ export interface SshTarget {
 }
 
 // No part can begin with a dash or hold a space, so none can be read as an option.
-const TARGET = /^(?:(\w[\w.@-]*)@)?(?:(\w[\w.-]*)|\[([\da-f:.]+)\])(?::(\d{1,5}))?$/i;
+const TARGET = /^(?:(\w[\w.@-]*)@)?(?:(\w[\w.-]*)|\[([\da-f:][\da-f:.]*)\])(?::(\d{1,5}))?$/i;
 
 export function parseTarget(target: string | undefined): SshTarget {
   const [, user, name, address, port] = TARGET.exec(target?.trim() ?? "") ?? [];
