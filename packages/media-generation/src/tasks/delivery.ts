@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { mediaPort, type Registry } from "@holdfast/registry-core";
+import { isHoldfastError, jobsPort, mediaPort, type Registry } from "@holdfast/registry-core";
 import { isStoreOutage } from "@holdfast/registry-core/store-retry";
 import { safeMessage } from "./failures.js";
 import type { TaskRecord } from "./records.js";
@@ -22,14 +22,19 @@ export async function deliver(
     }
     await registry.port(sessionWakerPort).wake(sessionKey, reportOf(registry, record));
   } catch (error) {
-    // It stays pending, and is tried again.
-    if (isStoreOutage(error)) throw error;
+    if (isTriedAgain(registry, error)) throw error;
     delivery = { status: "failed", error: safeMessage(registry, error) };
   }
   await store.change(taskId, (now) => {
     const isOutdated = now.status !== status || now.delivery?.status === "delivered";
     return isOutdated ? undefined : { ...now, delivery };
   });
+}
+
+/** A delivery that stays pending. Its job also outlasts a full queue, or files out of reach. */
+function isTriedAgain(registry: Registry, error: unknown): boolean {
+  if (isStoreOutage(error)) return true;
+  return isHoldfastError(error) && error.retryable && registry.findPort(jobsPort) !== undefined;
 }
 
 function reportOf(registry: Registry, record: TaskRecord): TaskReport {

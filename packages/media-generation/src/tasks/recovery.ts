@@ -28,13 +28,14 @@ export function keepTending(registry: Registry, taskIds: string[], tend: Tend): 
   let cancel: (() => void) | undefined;
 
   async function look(): Promise<void> {
-    for (const taskId of open) if (await tend(taskId)) open.delete(taskId);
+    const onError = logFailure(registry, "Recovering a media task");
+    for (const taskId of open) if (await tend(taskId).catch(onError)) open.delete(taskId);
   }
 
   function lookLater(): void {
     if (open.size === 0) return;
     cancel = registry.clock.after(TASK_LIMITS.recheckMs, () => {
-      round = look().catch(logFailure(registry, "Recovering media tasks")).then(lookLater);
+      round = look().then(lookLater);
     });
   }
 

@@ -145,7 +145,10 @@ export class Tasks {
     const tend = (taskId: string): Promise<boolean> => this.#tend(taskId);
     const open: string[] = [];
     for (const { taskId } of await this.#store.listOpen()) {
-      if (!(await tend(taskId))) open.push(taskId);
+      const isDone = await tend(taskId).catch(
+        logFailure(this.#registry, "Recovering a media task"),
+      );
+      if (!isDone) open.push(taskId);
     }
     await this.#tending?.stop();
     if (signal.aborted) return;

@@ -2,8 +2,15 @@ import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { agentHooksContract } from "@holdfast/agent-hooks";
-import { deferred, guardedFetchPort, mediaPort, provide, storePort } from "@holdfast/registry-core";
-import { directoryMedia, openSqliteStore } from "@holdfast/store";
+import {
+  deferred,
+  guardedFetchPort,
+  jobsPort,
+  mediaPort,
+  provide,
+  storePort,
+} from "@holdfast/registry-core";
+import { directoryMedia, openSqliteStore, storeJobs } from "@holdfast/store";
 import { expect, onTestFinished } from "vitest";
 import mediaTools from "../../../../plugins/media-tools/src/index.js";
 import { manualClock } from "../../../../test-support/clock.js";
@@ -78,6 +85,7 @@ export async function toolHost(providers = [], options = {}) {
     ports: [
       provide(storePort, options.wrapStore?.(store) ?? store),
       provide(mediaPort, media),
+      ...(options.withJobs ? [provide(jobsPort, storeJobs({ store, clock }))] : []),
       provide(guardedFetchPort, fetchGuarded),
       ...(options.noSessions ? [] : [provide(sessionWakerPort, waker)]),
     ],

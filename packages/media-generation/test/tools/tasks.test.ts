@@ -28,6 +28,21 @@ test("MG-46 a failed delivery keeps the files, and a retry calls no provider and
   expect([host.reports.length, paint.requests.length]).toEqual([1, 1]);
 });
 
+test("MG-46 a job repeats a delivery that failed retryably, and then leaves the queue", async () => {
+  const busy = new HoldfastError("SESSION_BUSY", "The queue is full.", { retryable: true });
+  let attempts = 0;
+  const beforeWake = () => ++attempts < 3 && Promise.reject(busy);
+  const host = await toolHost([provider("image", "a")], { withJobs: true, beforeWake });
+  await host.service.recoverTasks();
+  const { taskId } = await host.use("image", {}, IN_MAIN);
+  await eventually(async () => {
+    await host.clock.advance(1000);
+    expect(await host.store.count({ prefix: "jobs/" })).toBe(0);
+  });
+  expect(await host.task(taskId)).toMatchObject(DELIVERED);
+  expect([attempts, host.reports.length]).toEqual([3, 1]);
+});
+
 test("MG-46 a second host on the store leaves a long task running, and can cancel it", async () => {
   const working = gate();
   const host = await toolHost([provider("image", "a", { work: working.pass })]);
