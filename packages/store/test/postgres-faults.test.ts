@@ -5,6 +5,7 @@ import { committed, put } from "../src/conformance-support.js";
 import { postgresJobs, type PostgresStore } from "../src/postgres.js";
 import { faultyLink } from "./postgres-link.js";
 import { openPostgres, sharedServer } from "./postgres-support.js";
+import { startChild } from "./support.js";
 
 const PATIENCE = { timeout: 45_000, interval: 20 };
 const UNAVAILABLE = { code: "STORE_UNAVAILABLE", retryable: true };
@@ -156,6 +157,20 @@ test("pg-boss offers a job again, and it starts once its holder's lease is gone"
   expect(handler).toHaveBeenCalledOnce();
 });
 
+test("the job of a killed process is taken up as a new attempt", async (context) => {
+  const { place } = await setUp(context);
+  const store = await openPostgres(place);
+  const jobs = await jobsOn(store);
+  await committed(store, jobs.writesFor("q", { id: "a", payload: 0 }));
+  const { child, nextLine } = startChild("hang-in-postgres-job", place.url, place.schema);
+  expect(await nextLine()).toBe("a");
+
+  const attempts: number[] = [];
+  jobs.work("q", { concurrency: 1 }, async ({ attempt }) => void attempts.push(attempt));
+  child.kill("SIGKILL");
+  await vi.waitFor(() => expect(attempts).toEqual([2]), PATIENCE);
+});
+
 test("replicas that make many queues at once run a job of each", async (context) => {
   const { place } = await setUp(context);
   const stores = await Promise.all(
@@ -168,8 +183,9 @@ test("replicas that make many queues at once run a job of each", async (context)
   const ran: string[] = [];
   for (const jobs of all) {
     onTestFinished(() => jobs.close());
-    for (const queue of queues)
+    for (const queue of queues) {
       jobs.work(queue, { concurrency: 1 }, async () => void ran.push(queue));
+    }
   }
   const never = all[0].writesFor("a", { id: "never", payload: 0, runAt: Number.MAX_VALUE });
   const writes = queues.flatMap((queue) => all[0].writesFor(queue, { id: "x", payload: "\0" }));

@@ -104,6 +104,8 @@ test("a URL, schema or size that cannot be right is refused before any connectio
     "hunter2",
     `mysql://me:hunter2@${at}/db`,
     `postgres://me:hunter#2@${at}/db`,
+    `postgres://me:hunter%ff@${at}/db`,
+    `postgres://me:hunter2@${at}/db?sslrootcert=${tempDir()}/missing.pem`,
     ...["/", "?", "#"].map((mark) => `postgres://${at}${mark}hunter2@${at}/db`),
   ];
   for (const url of urls) {
@@ -140,6 +142,14 @@ test("purge erases what was deleted or has expired from the tables' files", asyn
   await store.purge();
   expect(await traces()).toEqual([]);
   expect(await store.get("kept")).toEqual({ key: "kept", value: "kept", version: 1 });
+
+  await query(
+    place.url,
+    `CREATE USER tenant PASSWORD 'x' IN ROLE pg_read_all_data, pg_write_all_data`,
+  );
+  const url = server.url("postgres", { user: "tenant", password: "x" });
+  const tenant = await openPostgres({ ...place, url });
+  await expect(tenant.purge()).rejects.toThrow("could not be purged");
 });
 
 test("records and queued jobs move from SQLite whole, or not at all", async (context) => {

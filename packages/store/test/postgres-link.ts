@@ -23,9 +23,12 @@ export async function faultyLink(serverUrl: string) {
     pairs.add(pair);
     near.on("data", (bytes) => {
       const intercept = bytes.includes("doomed") && bytes.includes("commit") && onCommit;
-      if (!intercept) return void (pair.silent || far.write(bytes));
-      onCommit = undefined;
-      intercept(pair, bytes);
+      if (intercept) {
+        onCommit = undefined;
+        intercept(pair, bytes);
+      } else if (!pair.silent) {
+        far.write(bytes);
+      }
     });
     far.on("data", (bytes) => pair.silent || near.write(bytes));
     near.on("error", () => {}).on("close", () => pair.silent || far.destroy());
@@ -55,7 +58,7 @@ export async function faultyLink(serverUrl: string) {
     mend: () => void (mode = "open"),
     /** Hands over the bytes of the next commit to the key `doomed`, which go no further. */
     interceptCommit: () =>
-      new Promise<{ deliver(): void; cut(): void; hasEnded(): boolean }>((resolve) => {
+      new Promise<{ deliver: () => void; cut: () => void; hasEnded: () => boolean }>((resolve) => {
         onCommit = (pair, bytes) => {
           pair.silent = true;
           resolve({

@@ -30,7 +30,7 @@ export function addressOf(text: string, schema: string): Address {
   return { url: url.href, schema, label: `postgres://${host}${url.pathname}` };
 }
 
-function invalidUrl(problem: string): HoldfastError {
+export function invalidUrl(problem: string): HoldfastError {
   return new HoldfastError("STORE_INVALID_INPUT", `The store's URL ${problem}.`, {
     field: "url",
     remedy:

@@ -12,7 +12,7 @@ const TICKET = { expireInSeconds: 3, retryLimit: 2 ** 31 - 1, retryDelay: 0 };
 const LATEST_TIME = Date.UTC(9999, 0);
 
 export async function openBoss(database: Database): Promise<Boss> {
-  const { default: library } = await import("pg-boss").catch(needsPackage("pg-boss"));
+  const { default: library } = await import("pg-boss").catch(needsPackage("pg-boss@10"));
   const boss = new Boss(library, database);
   await boss.setUp((installer) => installer.start());
   return boss;

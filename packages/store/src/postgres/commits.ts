@@ -79,8 +79,6 @@ export class Commits {
   }
 
   async #sendAll(): Promise<void> {
-    // The commits that are made in one go share the first batch.
-    await new Promise((resolve) => process.nextTick(resolve));
     while (this.#waiting.length > 0) {
       try {
         await this.#feed.line.use((client) => this.#sendBatch(client));

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { HoldfastError } from "@holdfast/registry-core";
+import { type HoldfastError, messageOf } from "@holdfast/registry-core";
 import type { Client, Pool, PoolClient, QueryConfig, QueryResult } from "pg";
-import type { Address } from "./address.js";
+import { type Address, invalidUrl } from "./address.js";
 import { closed, explain, isCutOff, needsPackage, unavailable } from "./errors.js";
 import { Silence, socketOf, Watchdog } from "./watchdog.js";
 
@@ -19,6 +19,12 @@ export interface DatabaseOptions {
 
 export async function openDatabase(options: DatabaseOptions): Promise<Database> {
   const { default: driver } = await import("pg").catch(needsPackage("pg"));
+  try {
+    // A client reads its URL, and the certificates that it names, before it connects.
+    void new driver.Client(options.address.url);
+  } catch (error) {
+    throw invalidUrl(`cannot be used (${messageOf(error)})`);
+  }
   return new Database(driver as Driver, options);
 }
 

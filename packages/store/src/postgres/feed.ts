@@ -86,9 +86,11 @@ export class Feed {
   #hear(payload: string): void {
     const version = Number.parseInt(payload);
     const keysAt = payload.indexOf(" ");
-    if (version === this.#announced + 1 && keysAt > 0)
+    if (version === this.#announced + 1 && keysAt > 0) {
       this.#announce(version, payload.slice(keysAt));
-    else if (version > this.#announced) this.#woken.resolve();
+    } else if (version > this.#announced) {
+      this.#woken.resolve();
+    }
   }
 
   async #catchUp(): Promise<void> {

@@ -20,7 +20,9 @@ export function recordOf({ name, version, expires_at: expiresAt, value }: Row): 
   return expiresAt === null ? record : { ...record, expiresAt };
 }
 
-function statementsFor(schema: string) {
+type Statements = Record<"now" | "get" | "getMany" | "list" | "listReverse" | "count", string>;
+
+function statementsFor(schema: string): Statements {
   const records = `FROM "${schema}".records WHERE ${LIVE}`;
   const inBounds = `${records} AND key >= $1 AND key < $2`;
   return {
@@ -32,8 +34,6 @@ function statementsFor(schema: string) {
     count: `SELECT count(*) ${inBounds}`,
   };
 }
-
-type Statements = ReturnType<typeof statementsFor>;
 
 const GATHERED_KEYS = 64;
 
@@ -60,8 +60,9 @@ export class Reads {
 
   async get(key: string): Promise<StoredRecord | undefined> {
     checkKey(key);
-    if (!this.#gathering || this.#gathering.keys.length >= GATHERED_KEYS)
+    if (!this.#gathering || this.#gathering.keys.length >= GATHERED_KEYS) {
       this.#gathering = this.#gather();
+    }
     const { keys, rows } = this.#gathering;
     keys.push(key);
     const row = (await rows).get(key);

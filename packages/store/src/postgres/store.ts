@@ -2,10 +2,11 @@ import { HoldfastError, type Log, type Store } from "@holdfast/registry-core";
 import { checkRange } from "../input.js";
 import { addressOf } from "./address.js";
 import { Commits } from "./commits.js";
-import { type Database, LONG_PATIENCE_MS, openDatabase } from "./database.js";
+import { type Database, openDatabase } from "./database.js";
 import { Feed } from "./feed.js";
-import { NOW, Reads } from "./reads.js";
-import { migrate, MIGRATIONS, takeWriteLock } from "./schema.js";
+import { purge } from "./purge.js";
+import { Reads } from "./reads.js";
+import { migrate, MIGRATIONS } from "./schema.js";
 
 export interface PostgresStoreOptions {
   /** `postgres://user:password@host:5432/database`, with any parameters that `pg` knows. */
@@ -80,14 +81,6 @@ export async function connect(options: PostgresStoreOptions): Promise<Database> 
   const { url, schema = "holdfast", maxConnections = 10, timeoutMs = 5000 } = options;
   checkCounts({ maxConnections, timeoutMs });
   return openDatabase({ address: addressOf(url, schema), maxConnections, timeoutMs });
-}
-
-async function purge(database: Database): Promise<void> {
-  const { schema } = database.address;
-  const records = `"${schema}".records`;
-  const removeExpired = `${takeWriteLock(schema)}; DELETE FROM ${records} WHERE expires_at <= ${NOW}`;
-  await database.query({ text: removeExpired }, LONG_PATIENCE_MS);
-  await database.query({ text: `VACUUM FULL ${records}` }, LONG_PATIENCE_MS);
 }
 
 function checkCounts(counts: Record<string, number>): void {

@@ -27,9 +27,9 @@ export class CommitLog {
   }
 
   /** Gives the running transaction its version. The newest row always stays, so none repeats. */
-  append(keys: readonly string[]): number {
+  append(keysJson: string): number {
     const insert = this.#connection.statement("INSERT INTO commits (keys) VALUES (?)");
-    const version = Number(insert.run(JSON.stringify(keys)).lastInsertRowid);
+    const version = Number(insert.run(keysJson).lastInsertRowid);
     if (version % TRIM_EVERY === 0) {
       const trim = this.#connection.statement("DELETE FROM commits WHERE version <= ?");
       trim.run(version - COMMITS_KEPT);
@@ -55,18 +55,26 @@ export class CommitLog {
   announce(): void {
     if (this.#watchers.size === 0) return;
     try {
-      for (const commit of this.#commitsAfter(this.#announced)) {
-        this.#announced = commit.version;
-        queueMicrotask(() => this.#watchers.tell(commit.version, commit.keys));
-      }
+      for (const commit of this.#commitsAfter(this.#announced)) this.#passOn(commit);
     } catch (error) {
       this.#log?.("error", `The store's changes could not be read: ${messageOf(error)}`);
     }
   }
 
+  /** After this connection's own commit. The log is read only if another came before it. */
+  announceOwn(version: number, keysJson: string): void {
+    if (version === this.#announced + 1) this.#passOn({ version, keys: keysJson });
+    else this.announce();
+  }
+
   stop(): void {
     clearInterval(this.#poll);
     this.#watchers.clear();
+  }
+
+  #passOn({ version, keys }: CommitRow): void {
+    this.#announced = version;
+    queueMicrotask(() => this.#watchers.tell(version, keys));
   }
 
   #newestVersion(): number {

@@ -94,10 +94,10 @@ export class Connection {
   }
 
   #transaction<T>(begin: string, work: () => T): T {
-    this.exec(begin);
+    this.statement(begin).run();
     try {
       const result = work();
-      this.exec("COMMIT");
+      this.statement("COMMIT").run();
       return result;
     } catch (error) {
       if (this.#database.isTransaction) this.exec("ROLLBACK");

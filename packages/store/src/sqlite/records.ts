@@ -105,18 +105,19 @@ export class SqliteRecords implements SyncStore {
   commit(checks: readonly StoreCheck[], writes: readonly StoreWrite[]): CommitResult {
     for (const check of checks) checkCondition(check);
     const encoded = writes.map(encodeWrite);
+    const keys = JSON.stringify(encoded.map(({ key }) => key));
     const result = this.#connection.write((): CommitResult => {
       assertKnownFormat(this.#connection);
       const now = this.now();
       const failed = checks.find(({ key, version }) => this.#versionOf(key, now) !== version);
       if (failed) return { ok: false, conflict: failed.key };
 
-      const version = this.#commits.append(encoded.map(({ key }) => key));
+      const version = this.#commits.append(keys);
       for (const write of encoded) this.#apply(write, version);
       this.#removeExpired(now, encoded.length + EXTRA_REMOVALS);
       return { ok: true, version };
     });
-    if (result.ok) this.#commits.announce();
+    if (result.ok) this.#commits.announceOwn(result.version, keys);
     return result;
   }
 
