@@ -5,12 +5,12 @@ import { HoldfastError, systemClock, thisProcess } from "@holdfast/registry-core
 import { afterAll, expect, test } from "vitest";
 import { tempDir } from "../../../../test-support/files.js";
 import { eventually } from "../../../../test-support/holdfast.js";
-import { type Postgres, startPostgres } from "../../../../test-support/postgres.js";
+import { startPostgres } from "../../../../test-support/postgres.js";
 import { startDeployment } from "../../../../test-support/replicas.js";
 import { clearPrivateDirs, makePrivateDir } from "../../src/shell/private-dir.js";
 import { pluginOf, sandboxHost, shellBackend, withoutSync } from "./support.js";
 
-let postgres: Postgres | undefined;
+let postgres;
 afterAll(() => postgres?.stop());
 
 async function deploy(context, { onOneMachine = false, ...backendOptions } = {}) {
@@ -125,8 +125,8 @@ test("a runtime whose id the store could not take is removed at once", async () 
   const wrapStore = (store) => ({
     ...withoutSync(store),
     async commit(checks, writes) {
-      if (!writes.some(({ value }) => value?.state === "ready"))
-        return store.commit(checks, writes);
+      const publishes = writes.some(({ value }) => value?.state === "ready");
+      if (!publishes) return store.commit(checks, writes);
       throw new HoldfastError("STORE_UNAVAILABLE", "The store is down.", { retryable: true });
     },
   });

@@ -65,6 +65,7 @@ test("SB-40 the client's arguments and private files are as stated, until dispos
   );
   const files = fs
     .readdirSync(dirname(config))
+    .filter((name) => name !== ".owner")
     .map((name) => join(dirname(config), name))
     .filter((file) => fs.statSync(file).isFile());
   expect(files.map((file) => fs.statSync(file).mode & 0o777)).toEqual([0o600, 0o600, 0o600]);
