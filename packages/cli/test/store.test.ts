@@ -221,6 +221,16 @@ test("an archive goes through a pipe, and replaces a file only with --force", as
   });
 });
 
+test("an export that cannot read a folder names it, and leaves no archive", async () => {
+  const dir = tempDir({ "data/store.sqlite": "", "data/uploads": "not a folder" });
+
+  expect(await failure(dir, ["export", "backup.tar.gz", "--data", "data"])).toMatchObject({
+    code: "READ_FAILED",
+    message: expect.stringContaining(join(dir, "data/uploads")),
+  });
+  expect(readdirSync(dir).filter((name) => /gz|part/.test(name))).toEqual([]);
+});
+
 test("a plugin that has the command `store` keeps it", async () => {
   const body = `api.registerCli(({ program }) => {
     program.command("store").action(() => console.log("the plugin's"));

@@ -4,7 +4,7 @@ import { resolve } from "node:path";
 import { Writable } from "node:stream";
 import { stripVTControlCharacters } from "node:util";
 import { exportStore } from "@holdfast/host/backup";
-import { HoldfastError } from "@holdfast/registry-core";
+import { HoldfastError, isHoldfastError, messageOf } from "@holdfast/registry-core";
 import type { CommonOptions } from "../settings.js";
 import { type Destination, STDOUT, writeWhole } from "../write-whole.js";
 import { linesOf, runBackup } from "./report.js";
@@ -27,7 +27,9 @@ export async function exportArchive(file: string, options: ExportOptions): Promi
     writeWhole(
       file,
       async (destination) => {
-        const written = await exportStore(backup, streamTo(destination));
+        const written = await exportStore(backup, streamTo(destination)).catch((error: unknown) => {
+          throw toldFromWriting(error, destination);
+        });
         await assertFree();
         return written;
       },
@@ -46,6 +48,15 @@ async function assertNoFile(file: string): Promise<void> {
   if (!(await stat(file).catch(() => undefined))?.isFile()) return;
   const remedy = "Choose another name, or add --force to replace it.";
   throw new HoldfastError("FILE_EXISTS", `${resolve(file)} exists.`, { remedy });
+}
+
+/** Or a file that cannot be read would be reported as an archive that cannot be written. */
+function toldFromWriting(cause: unknown, destination: Destination): unknown {
+  const { path } = cause as NodeJS.ErrnoException;
+  if (isHoldfastError(cause) || path === undefined || path === destination.path) return cause;
+  const problem = `${path} cannot be read (${messageOf(cause)}).`;
+  const remedy = "Run the export as the host's user.";
+  return new HoldfastError("READ_FAILED", problem, { remedy, cause });
 }
 
 function streamTo({ path, isFile }: Destination): Writable {
