@@ -62,6 +62,21 @@ test("calls fail while the server is out of reach, and watchers then hear what t
   await vi.waitFor(() => expect(logged).toEqual(["warn", "info"]), PATIENCE);
 });
 
+test("a watcher that reconnects again and again amid commits hears of each once", async (context) => {
+  const { link, peer, heard, logged } = await linked(context);
+  const made: string[][] = [];
+  for (let round = 0; round < 30; round++) {
+    link.refuse();
+    link.mend();
+    for (let n = 0; n < 10; n++) {
+      made.push([`${round}/${n}`]);
+      await committed(peer, [put(`${round}/${n}`)]);
+    }
+    await vi.waitFor(() => expect(heard).toEqual(made), PATIENCE);
+  }
+  expect(logged).not.toContain("error");
+});
+
 test("a listening connection that is half open is noticed and replaced", async (context) => {
   const { link, peer, heard } = await linked(context, 1500);
   link.silenceAll();

@@ -19,13 +19,17 @@ export interface DatabaseOptions {
 
 export async function openDatabase(options: DatabaseOptions): Promise<Database> {
   const { default: driver } = await import("pg").catch(needsPackage("pg"));
+  parseUrl(driver as Driver, options.address.url);
+  return new Database(driver as Driver, options);
+}
+
+/** A client reads its URL, and the certificates that it names, without connecting. */
+function parseUrl(driver: Driver, url: string): Client {
   try {
-    // A client reads its URL, and the certificates that it names, before it connects.
-    void new driver.Client(options.address.url);
+    return new driver.Client(url);
   } catch (error) {
     throw invalidUrl(`cannot be used (${messageOf(error)})`);
   }
-  return new Database(driver as Driver, options);
 }
 
 /** The connections to one database, and what to do when it stops answering. */

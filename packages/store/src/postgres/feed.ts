@@ -119,6 +119,7 @@ export class Feed {
   }
 
   #beginAt(head: number): void {
+    this.#woken.resolve();
     if (this.#hasStarted) {
       if (head >= this.#announced) return;
       // A server that was restored, or a standby that was behind, gives out versions again.

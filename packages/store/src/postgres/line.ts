@@ -5,7 +5,7 @@ import { closed, explain } from "./errors.js";
 import { socketOf } from "./watchdog.js";
 
 export interface LineListener {
-  /** Every commit after the version `head` will be notified, until the line is lost. */
+  /** Notifications begin shortly after the version `head`. The log has any commits between. */
   connected(head: number): void;
   notified(payload: string): void;
   lost(): void;
@@ -65,10 +65,11 @@ export class Line {
     client.on("notification", ({ payload = "" }) => this.#listener.notified(payload));
     client.on("error", () => this.drop(client));
     try {
-      await database.send(client, { text: `LISTEN "${schema}"` });
       const text = `SELECT coalesce(max(version), 0) AS head FROM "${schema}".commits`;
       const { head } = (await database.send(client, { text })).rows[0] as { head: string };
       this.#listener.connected(Number(head));
+      // Only now: a notification that overtook the head would make the store seem to go back.
+      await database.send(client, { text: `LISTEN "${schema}"` });
       return client;
     } catch (error) {
       this.drop(client);
