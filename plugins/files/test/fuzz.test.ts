@@ -86,7 +86,7 @@ test.each([
   ["jpeg", stripJpeg, "ffd8", "ffdb0002"],
   ["png", stripPng, "00".repeat(8), "000000004944415400000000"],
   ["webp", stripWebp, "52494646ffffff0057454250", "414e4d4600000000"],
-  ["gif", stripGif, "00".repeat(13), "21f900"],
+  ["gif", stripGif, "00".repeat(13), "21f9010000"],
 ])(
   "a %s of countless empty parts is kept whole, with no object for each",
   (_, strip, head, part) => {
@@ -96,3 +96,11 @@ test.each([
     expect(Buffer.concat(pieces).includes(parts)).toBe(true);
   },
 );
+
+test("a GIF keeps its frames after an extension whose head is empty", async () => {
+  const sound = await animation("gif", 2, SIZE);
+  const bytes = damaged(sound, { at: sound.indexOf("NETSCAPE") - 1, lost: 0, added: [0] });
+  expect(await pixelsOf(Buffer.concat(stripGif(bytes)))).toEqual(
+    await open(sound).raw().toBuffer(),
+  );
+});

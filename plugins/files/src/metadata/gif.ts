@@ -6,6 +6,7 @@ const EXTENSION = 0x21;
 const FRAME = 0x2c;
 const TRAILER = 0x3b;
 const FRAME_CONTROL = 0xf9;
+const COMMENT = 0xfe;
 const APPLICATION = 0xff;
 /** The application extensions for looping and for colours. */
 const NEEDED = /^(NETSCAPE|ANIMEXTS|ICCRGBG1)/;
@@ -17,13 +18,19 @@ export function stripGif(bytes: Buffer): Buffer[] {
   while (bytes[at] === FRAME || bytes[at] === EXTENSION) {
     const isFrame = bytes[at] === FRAME;
     // A frame has one byte, its code size, between its palette and its data.
-    const dataAt = at + (isFrame ? DESCRIPTOR_BYTES + paletteBytes(bytes[at + 9]) + 1 : 2);
+    const dataAt =
+      at + (isFrame ? DESCRIPTOR_BYTES + paletteBytes(bytes[at + 9]) + 1 : headBytes(bytes, at));
     const block = bytes.subarray(at, endOfData(bytes, dataAt));
     if (isFrame || isNeeded(block)) kept.keep(at, at + block.length);
     // Decoders pass over a stray zero between blocks.
     for (at += block.length; bytes[at] === 0;) at++;
   }
   return [kept.bytes, Buffer.of(TRAILER)];
+}
+
+/** To sharp, the first run of any extension but a comment is a head, and ends nothing if empty. */
+function headBytes(bytes: Buffer, at: number): number {
+  return bytes[at + 1] === COMMENT ? 2 : 3 + (bytes[at + 2] ?? 0);
 }
 
 function isNeeded(extension: Buffer): boolean {
