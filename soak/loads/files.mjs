@@ -42,7 +42,7 @@ export function files({ client, random, report, deployment }) {
 
   return {
     pauseMs: 300,
-    step: () => (kept.length > 0 && random.chance(0.35) ? remove() : upload()),
+    step: () => (kept.length > 0 && random.chance(0.25) ? remove() : upload()),
     async *check() {
       const listed = await listAll();
       const ids = new Set(listed.map(({ id }) => id));

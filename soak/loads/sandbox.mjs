@@ -10,8 +10,7 @@ export function sandbox({ client, random, report, deployment }) {
   async function run(sessionKey) {
     const mark = `command-${++last}`;
     const call = { name: "exec", args: { command: `echo ${mark}` }, sessionKey };
-    // A command whose sandbox is being removed is refused.
-    const { ok, payload } = await client.invoke(call, { expects: () => true });
+    const { ok, payload } = await client.invoke(call);
     if (!ok || payload.output.details?.exitCode !== 0) return;
     ran++;
     const [{ text }] = payload.output.content;

@@ -1,4 +1,5 @@
 import { HoldfastError, messageOf, problemOf } from "@holdfast/registry-core";
+import { isStoreOutage } from "@holdfast/registry-core/store-retry";
 
 export function instanceNotFound(id: string): HoldfastError {
   return new HoldfastError("INSTANCE_NOT_FOUND", `There is no instance "${id}".`, {
@@ -18,5 +19,6 @@ export function typeNotFound(typeId: string, pluginId?: string): HoldfastError {
 export function unavailable(id: string, reason: unknown, pluginId?: string): HoldfastError {
   const problem = `The instance "${id}" is unavailable: ${messageOf(reason)}`;
   const details = { instanceId: id, reason: problemOf(reason, "PLUGIN_FAILED").code };
-  return new HoldfastError("INSTANCE_UNAVAILABLE", problem, { pluginId, details });
+  const retryable = isStoreOutage(reason);
+  return new HoldfastError("INSTANCE_UNAVAILABLE", problem, { pluginId, details, retryable });
 }

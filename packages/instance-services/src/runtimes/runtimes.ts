@@ -1,4 +1,5 @@
 import { type Call, type Entry, HoldfastError, type MaybePromise } from "@holdfast/registry-core";
+import { isStoreOutage } from "@holdfast/registry-core/store-retry";
 import { instanceCall } from "../calls/instance-call.js";
 import { isAhead } from "../config/upgrade.js";
 import type { Environment } from "../environment.js";
@@ -100,7 +101,9 @@ export class Runtimes {
     const earlier = byId.get(spec.id);
     if (earlier && serves(earlier, spec)) {
       const { failure } = earlier;
-      if (!failure || env.registry.clock.elapsed() < failure.at + RESTART_DELAY_MS) return earlier;
+      if (!failure) return earlier;
+      const isRecent = env.registry.clock.elapsed() < failure.at + RESTART_DELAY_MS;
+      if (isRecent && !isStoreOutage(failure.error)) return earlier;
     }
     if (earlier) this.#retire(earlier);
 

@@ -1,5 +1,5 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
-import { deferred, definePlugin } from "@holdfast/registry-core";
+import { deferred, definePlugin, HoldfastError } from "@holdfast/registry-core";
 import { expect, it, vi } from "vitest";
 import { manualClock } from "../../../../test-support/clock.js";
 import { instanceServices, type InstanceServicesApi, retainStream } from "../../src/plugin.js";
@@ -36,6 +36,21 @@ it("IS-53 confines a failed start to its instance, and tries again later", async
   expect(await act("fine", () => 1)).toBe("fine");
   await clock.advance(10_000);
   expect(await act("throws", () => 1)).toBe("throws");
+});
+
+it("IS-53 starts an instance as soon as the store is back", async () => {
+  const store = await newStore();
+  const { instances, act } = await newHost({}, { store, clock: manualClock() });
+  instances.declareDefault("lazy", { type: "probe" });
+  await instances.get("lazy");
+  const outage = new HoldfastError("STORE_UNAVAILABLE", "It is down.", { retryable: true });
+  const reads = [vi.spyOn(store, "get"), vi.spyOn(store, "getMany")];
+  for (const read of reads) read.mockRejectedValue(outage);
+  const refusal = await failure(act("lazy", () => 1));
+  expect(refusal).toMatchObject({ code: "INSTANCE_UNAVAILABLE", retryable: true });
+
+  for (const read of reads) read.mockRestore();
+  expect(await act("lazy", () => 1)).toBe(1);
 });
 
 it("IS-53 gives up on a start that hangs, and disposes what it makes too late", async () => {
