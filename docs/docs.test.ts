@@ -1,4 +1,4 @@
-import { execFileSync } from "node:child_process";
+import { execFileSync, spawnSync } from "node:child_process";
 import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { describe, expect, onTestFinished, test, type TestContext } from "vitest";
@@ -10,7 +10,9 @@ import { tempDir } from "../test-support/files.js";
 import { phonePhoto, picture } from "../test-support/images.js";
 import { readMarkdown } from "../test-support/markdown.js";
 import { modelServer } from "../test-support/model-server.js";
+import { startProxy } from "../test-support/nginx.js";
 import { blocksOf, fileNameOf, PageReader, ROOT } from "../test-support/page-reader.js";
+import { freePort } from "../test-support/ports.js";
 import { query, startPostgres } from "../test-support/postgres.js";
 import { needProgram } from "../test-support/programs.js";
 import { commandLines, commandsIn } from "../test-support/shell.js";
@@ -159,6 +161,26 @@ const READERS: Record<string, (context: TestContext) => PageReader | Promise<Pag
 
   "docs/migrating.md": () =>
     new PageReader({ files: filesOf(example("plugins/word-count"), "my-plugin") }),
+
+  "docs/operations.md"(context) {
+    const site = async () => ({ port: await freePort(), upstreams: [await freePort()] });
+    const analyze = needProgram(context, "systemd-analyze", "systemd");
+    const reader: PageReader = new PageReader({
+      special: {
+        // packages/control-ui/test/proxy.test.ts uses the dashboard through it.
+        nginx: async () => startProxy(context, [await site(), await site()]),
+        async ini({ code }) {
+          const unit = join(reader.dir, "holdfast@8080.service");
+          writeFileSync(unit, code.replace("/usr/local/bin/holdfast", process.execPath));
+          const { status, stderr } = spawnSync(analyze, ["verify", unit], { encoding: "utf8" });
+          // It also has opinions on the machine's own units.
+          expect(stderr).not.toContain("holdfast@");
+          expect(status).toBe(0);
+        },
+      },
+    });
+    return reader;
+  },
 
   async "docs/previews.md"(context) {
     needProgram(context, "curl");

@@ -4,12 +4,18 @@ import { connect } from "node:net";
 import { join } from "node:path";
 import { onTestFinished, type TestContext, vi } from "vitest";
 import { tempDir } from "./files.js";
+import { blocksOf } from "./page-reader.js";
 import { needProgram } from "./programs.js";
+
+interface Site {
+  port: number;
+  upstreams: number[];
+}
 
 /** nginx on loopback, ending TLS with a throwaway certificate. It sends requests to each in turn. */
 export async function startProxy(
   context: Pick<TestContext, "skip">,
-  sites: { port: number; upstreams: number[] }[],
+  sites: [gateway: Site, widgets: Site],
 ) {
   const nginx = needProgram(context, "nginx");
   const openssl = needProgram(context, "openssl");
@@ -35,15 +41,18 @@ async function knock(port: number) {
   socket.destroy();
 }
 
-function configOf(sites: { port: number; upstreams: number[] }[]) {
-  const servers = sites.map(
-    ({ port, upstreams }) => `
-      upstream to_${port} { ${upstreams.map((it) => `server 127.0.0.1:${it};`).join(" ")} }
-      server {
-        listen 127.0.0.1:${port} ssl;
-        location / { proxy_pass http://to_${port}; }
-      }`,
-  );
+/** The manual's config, with these ports and the files of the test's folder. */
+function configOf([gateway, widgets]: Site[]) {
+  const servers = ({ upstreams }: Site) =>
+    upstreams.map((it) => `server 127.0.0.1:${it};`).join("");
+  const documented = blocksOf("docs/operations.md")
+    .find(({ info }) => info === "nginx")!
+    .code.replace(/(?<=upstream holdfast {).*(?=})/, servers(gateway))
+    .replace(/(?<=upstream holdfast_widgets {).*(?=})/, servers(widgets))
+    .replace("listen 443", `listen 127.0.0.1:${gateway.port}`)
+    .replace("listen 8443", `listen 127.0.0.1:${widgets.port}`)
+    .replace("access_log off;", "")
+    .replaceAll("/etc/holdfast/", "");
   const temporary = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"];
   return `
     daemon off;
@@ -54,18 +63,6 @@ function configOf(sites: { port: number; upstreams: number[] }[]) {
       ${temporary.map((name) => `${name}_temp_path ${name};`).join(" ")}
       log_format brief "$upstream_addr $status $uri";
       access_log access.log brief;
-      ssl_certificate cert.pem;
-      ssl_certificate_key key.pem;
-      map $http_upgrade $connection_upgrade { default upgrade; "" close; }
-      proxy_http_version 1.1;
-      proxy_set_header Host $http_host;
-      proxy_set_header X-Forwarded-Proto $scheme;
-      proxy_set_header Upgrade $http_upgrade;
-      proxy_set_header Connection $connection_upgrade;
-      proxy_read_timeout 330s;
-      client_max_body_size 0;
-      proxy_buffering off;
-      proxy_request_buffering off;
-      ${servers.join("")}
+      ${documented}
     }`;
 }

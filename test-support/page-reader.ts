@@ -160,7 +160,9 @@ async function checkConfig(text: string): Promise<void> {
   const names = [...text.matchAll(/\$\{(\w+)\}/g)].map(([, name]) => name!);
   const variables = Object.fromEntries(names.map((name) => [name, `the-value-of-${name}`]));
   const config = await readConfigFile(join(dir, "config.json5"));
-  const host = await createHost({ dataDir: join(dir, "data"), config, variables });
+  // In memory, so that the database and the bucket of an example are never called.
+  const options = { dataDir: join(dir, "data"), config, variables, storeInMemory: true };
+  const host = await createHost(options);
   await host.close();
   assert.deepEqual(host.configWarnings, []);
 }
