@@ -25,10 +25,6 @@ export function hostPorts(
   const sourceOf = kind === "postgres" ? sharedKeySourceOf : keySourceOf;
   const key = sourceOf(paths, variables, (read) => registry().secrets.add(read));
   const vault = createVault({ store, key, log });
-  const ports = [
-    provide(storePort, store),
-    provide(jobsPort, jobs),
-    provide(vaultPort, vault),
-  ];
+  const ports = [provide(storePort, store), provide(jobsPort, jobs), provide(vaultPort, vault)];
   return { ports, vault };
 }
