@@ -162,10 +162,11 @@ const READERS: Record<string, (context: TestContext) => PageReader | Promise<Pag
   "docs/migrating.md": () =>
     new PageReader({ files: filesOf(example("plugins/word-count"), "my-plugin") }),
 
-  "docs/operations.md"(context) {
+  async "docs/operations.md"(context) {
     const site = async () => ({ port: await freePort(), upstreams: [await freePort()] });
     const analyze = needProgram(context, "systemd-analyze", "systemd");
     const reader: PageReader = new PageReader({
+      host: await serveExamples(),
       special: {
         // packages/control-ui/test/proxy.test.ts uses the dashboard through it.
         nginx: async () => startProxy(context, [await site(), await site()]),
