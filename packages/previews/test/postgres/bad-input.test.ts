@@ -152,3 +152,15 @@ test("a server that goes away during the copy fails the fork, which can be tried
 
   expect(retryable).toBe(true);
 });
+
+test("a connection that ends while an index is made is not blamed on the index", async () => {
+  const source = await createSource(`
+    CREATE TABLE t AS SELECT generate_series(1, 100) AS id;
+    CREATE FUNCTION hang_up(id int) RETURNS boolean IMMUTABLE LANGUAGE sql AS $$
+      SELECT CASE WHEN current_database() LIKE 'holdfast_fork%' AND id > 0
+        THEN pg_terminate_backend(pg_backend_pid()) END $$;
+    CREATE INDEX ON t (hang_up(id));`);
+  const { code, retryable, everything } = await failure(source.url);
+  expect(everything).toContain("carry index");
+  expect({ code, retryable }).toEqual({ code: "FORK_FAILED", retryable: true });
+});

@@ -5,6 +5,8 @@ import type { DatabaseError } from "pg";
 export interface Step {
   readonly doing: string;
   readonly code: string;
+  /** Takes the place of `code` if the connection or the server is at fault. */
+  readonly passingCode?: string | undefined;
   readonly remedy?: string | undefined;
 }
 
@@ -41,16 +43,17 @@ export function stateOf(error: unknown): string | undefined {
 export function explain(error: unknown, step: Step): HoldfastError {
   if (isHoldfastError(error)) return error;
   const state = stateOf(error);
+  const { passingCode = step.code } = step;
   if (state === undefined) {
     // A refused connection to a name with several addresses has a code but no message.
     const reason = error instanceof AggregateError ? error.errors[0] : error;
     const problem = `Could not ${step.doing}: ${messageOf(reason)}.`;
-    return new HoldfastError(step.code, problem, { retryable: true });
+    return new HoldfastError(passingCode, problem, { retryable: true });
   }
   const problem = `Could not ${step.doing}: ${safeReason(error as DatabaseError, state)}.`;
   const known = KNOWN_STATES.find(([pattern]) => pattern.test(state))?.[1];
   const passing = /^(08|40|53|57)/.test(state);
-  return new HoldfastError(known?.code ?? step.code, problem, {
+  return new HoldfastError(known?.code ?? (passing ? passingCode : step.code), problem, {
     remedy: known?.remedy ?? (passing ? undefined : step.remedy),
     retryable: known?.retryable ?? passing,
     details: { sqlState: state },

@@ -117,6 +117,7 @@ export class PostgresWriter implements ForkWriter {
     const step = {
       doing: `carry ${describeEntry(entry)}`,
       code: "OBJECT_NOT_CARRIED",
+      passingCode: "FORK_FAILED",
       remedy: OMIT_REMEDY,
     };
     try {
