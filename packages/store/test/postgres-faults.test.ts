@@ -3,6 +3,8 @@ import { expect, onTestFinished, test, type TestContext, vi } from "vitest";
 import { query } from "../../../test-support/postgres.js";
 import { committed, put } from "../src/conformance-support.js";
 import { postgresJobs, type PostgresStore } from "../src/postgres.js";
+import { Line } from "../src/postgres/line.js";
+import { databaseOf } from "../src/postgres/store.js";
 import { faultyLink } from "./postgres-link.js";
 import { openPostgres, sharedServer } from "./postgres-support.js";
 import { startChild } from "./support.js";
@@ -75,6 +77,17 @@ test("a watcher that reconnects again and again amid commits hears of each once"
     await vi.waitFor(() => expect(heard).toEqual(made), PATIENCE);
   }
   expect(logged).not.toContain("error");
+});
+
+test("a notification that arrives on a dropped connection is not passed on", async (context) => {
+  const store = await openPostgres((await setUp(context)).place);
+  const notified = vi.fn();
+  const line = new Line(databaseOf(store)!, { connected() {}, notified, lost() {} });
+  const client = await line.use(async (connection) => connection);
+  client.emit("notification", { payload: "in time" });
+  line.drop(client);
+  client.emit("notification", { payload: "late" });
+  expect(notified.mock.calls).toEqual([["in time"]]);
 });
 
 test("a listening connection that is half open is noticed and replaced", async (context) => {

@@ -8,6 +8,15 @@ interface Pair {
   silent: boolean;
 }
 
+const BACKEND_KEY_DATA = Buffer.from("K\0\0\0\x0c");
+
+/** A pooler, too, does not tell its client the id of the server's process. */
+function withoutProcessId(bytes: Buffer): Buffer {
+  const at = bytes.includes("server_version") ? bytes.indexOf(BACKEND_KEY_DATA) : -1;
+  if (at >= 0) bytes.writeInt32BE(0, at + BACKEND_KEY_DATA.length);
+  return bytes;
+}
+
 /** The network between a store and the test's own server, which can be made to fail. */
 export async function faultyLink(serverUrl: string) {
   const url = new URL(serverUrl);
@@ -30,7 +39,7 @@ export async function faultyLink(serverUrl: string) {
         far.write(bytes);
       }
     });
-    far.on("data", (bytes) => pair.silent || near.write(bytes));
+    far.on("data", (bytes) => pair.silent || near.write(withoutProcessId(bytes)));
     near.on("error", () => {}).on("close", () => pair.silent || far.destroy());
     far.on("error", () => {}).on("close", () => pair.silent || near.destroy());
   }).listen(0, "127.0.0.1");

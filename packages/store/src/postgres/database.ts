@@ -38,7 +38,8 @@ export class Database {
   readonly timeoutMs: number;
   readonly #pool: Pool;
   readonly #watchdog = new Watchdog();
-  readonly #ready = new WeakSet<Client>();
+  /** The server's process for each connection that has been prepared. */
+  readonly #processIds = new WeakMap<Client, number>();
   /** Set while the server is silent, so that calls do not each wait to find that out. */
   #hung: HoldfastError | undefined;
   #closing: Promise<void> | undefined;
@@ -109,6 +110,10 @@ export class Database {
     }
   }
 
+  processIdOf(client: Client): number | undefined {
+    return this.#processIds.get(client);
+  }
+
   /** Waits for the queries that are running. */
   close(): Promise<void> {
     return (this.#closing ??= this.#pool.end().finally(() => this.#watchdog.stop()));
@@ -118,7 +123,7 @@ export class Database {
     let client: PoolClient | undefined;
     try {
       client = await this.#pool.connect();
-      if (!this.#ready.has(client)) await this.#prepare(client);
+      if (!this.#processIds.has(client)) await this.#prepare(client);
       return client;
     } catch (error) {
       client?.release(true);
@@ -143,7 +148,9 @@ export class Database {
       SELECT set_config('synchronous_commit', 'on', false)
       WHERE current_setting('synchronous_commit') = 'off'`;
     await this.send(client, { text });
-    this.#ready.add(client);
+    // The driver knows a process id too, but a pooler makes that one up.
+    const { rows } = await this.send(client, { text: "SELECT pg_backend_pid() AS id" });
+    this.#processIds.set(client, (rows[0] as { id: number }).id);
   }
 
   #suspect(cause: unknown): void {

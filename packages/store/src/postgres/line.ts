@@ -46,6 +46,8 @@ export class Line {
   drop(client: PoolClient): void {
     if (this.#client !== client) return;
     this.#client = undefined;
+    // What is still on its way could overtake the next connection's head.
+    client.removeAllListeners("notification");
     socketOf(client).ref();
     client.release(true);
     this.#listener.lost();

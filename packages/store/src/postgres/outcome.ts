@@ -22,12 +22,11 @@ export async function findOutcome(
   client: Client,
 ): Promise<Map<number, number> | undefined> {
   const cutAt = performance.now();
-  const { processID } = client as Client & { processID: number };
   const text = `SELECT place, version FROM "${database.address.schema}".commits WHERE batch = $1`;
 
   async function look(): Promise<Map<number, number> | undefined> {
     // While its session lives, the batch could still be applied after the log was read.
-    const values = [processID, performance.now() - cutAt];
+    const values = [database.processIdOf(client), performance.now() - cutAt];
     if ((await database.rows({ text: END_SESSION, values })).length > 0) return undefined;
     const rows = await database.rows<{ place: number; version: string }>({ text, values: [batch] });
     return new Map(rows.map(({ place, version }) => [place, Number(version)]));
