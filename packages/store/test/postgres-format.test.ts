@@ -125,6 +125,22 @@ test("a closed store has finished its commits, and refuses more", async (context
   await expect(store.commit([], [])).rejects.toMatchObject({ code: "STORE_CLOSED" });
 });
 
+test("the log keeps the last 100,000 commits, and later commits remove expired rows", async (context) => {
+  const { place } = await setUp(context);
+  const store = await openPostgres(place);
+  await committed(store, [put("expired", 0, 1)]);
+  const log = `${place.schema}.commits`;
+  await query(place.url, `INSERT INTO ${log} SELECT generate_series(2, 100299), NULL, NULL, '[]'`);
+  await query(place.url, `INSERT INTO ${place.schema}.records VALUES ('old', 1, 1, '0')`);
+
+  await committed(store, [put("a")]);
+
+  expect(await query(place.url, `SELECT count(*)::int FROM ${log}`)).toEqual([{ count: 100_000 }]);
+  expect(await query(place.url, `SELECT value FROM ${place.schema}.records`)).toEqual([
+    { value: '"a"' },
+  ]);
+});
+
 test("purge erases what was deleted or has expired from the tables' files", async (context) => {
   const { server, place } = await setUp(context);
   const store = await openPostgres(place);
