@@ -34,10 +34,7 @@ export async function exportStore(options: BackupOptions, out: Writable): Promis
   const { signal, onProgress } = options;
   const deployment = await deploymentOf(options);
   const { config, paths, storeName } = deployment;
-  if (deployment.isSqlite && !existsSync(paths.store)) {
-    const remedy = "Give the same --config and --data as to the host.";
-    throw new HoldfastError("NO_STORE", `No host has used ${paths.root}.`, { remedy });
-  }
+  if (deployment.isSqlite && !existsSync(paths.store)) throw unused(paths.root);
 
   const origin = await originOf(options, deployment);
   const special = new Set<string>();
@@ -66,9 +63,19 @@ export async function exportStore(options: BackupOptions, out: Writable): Promis
   return { store: storeName, ...totals, leftBehind: origin.leftBehind, warnings };
 }
 
-async function originOf(options: BackupOptions, { config, paths }: Deployment): Promise<Origin> {
+function unused(place: string): HoldfastError {
+  const remedy = "Give the same --config and --data as to the host.";
+  return new HoldfastError("NO_STORE", `No host has used ${place}.`, { remedy });
+}
+
+async function originOf(options: BackupOptions, deployment: Deployment): Promise<Origin> {
+  const { config, paths, isSqlite, storeName } = deployment;
   const opened = await openHostStore(options, config);
   try {
+    // Opening makes a missing schema, so a wrong name would give a backup of nothing.
+    const { records } = await opened.store.list({ limit: 1 });
+    if (!isSqlite && records.length === 0) throw unused(`the store ${storeName}`);
+
     const storages = await findStorages(paths, config, opened.store);
     const leftBehind = await findLeftBehind(paths, storages);
     if (options.configFile) {
@@ -80,7 +87,7 @@ async function originOf(options: BackupOptions, { config, paths }: Deployment): 
       const advice = "keep it apart from the archive, whose secrets nothing else opens";
       leftBehind.unshift({ what: "the deployment key", where, advice });
     }
-    if (opened.kind === "postgres") {
+    if (!isSqlite) {
       const advice = "copy it; this archive has only the files that this replica can reach";
       leftBehind.push({ what: "what other replicas keep", where: "their own disks", advice });
     }

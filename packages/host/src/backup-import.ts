@@ -10,7 +10,14 @@ import {
 import { assertUnused, checkKey } from "./backup-checks.js";
 import { type BackupOptions, deploymentOf } from "./backup-deployment.js";
 import type { BackupReport, Origin } from "./backup-export.js";
-import { IMPORTED, KEY_IN_USE, relocated, SECRETS, travelling } from "./backup-records.js";
+import {
+  IMPORTED,
+  KEY_IN_USE,
+  offTheirDisk,
+  relocated,
+  SECRETS,
+  travelling,
+} from "./backup-records.js";
 import { shelvesOf } from "./backup-shelves.js";
 import { prepareDataDir } from "./data-dir.js";
 import { openStorage } from "./storage.js";
@@ -52,7 +59,7 @@ export async function importStore(
 
   async function* adapted(records: AsyncIterable<RawRecord>): AsyncGenerator<RawRecord> {
     let highest = 0;
-    for await (const record of travelling(records)) {
+    for await (const record of offTheirDisk(travelling(records), disk)) {
       highest = Math.max(highest, record.version);
       // With no secret to open, the new hosts may have any key.
       if (hasSecrets || record.key !== KEY_IN_USE) yield relocated(record, disk, paths.root);

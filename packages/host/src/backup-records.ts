@@ -21,6 +21,7 @@ const OF_RUNNING_HOSTS = /^(replicas|jobs\/(files|previews|sandbox)\.sweep)\//;
 const PLUGINS_OWN = "plugin-state/";
 /** The records in which the host itself puts absolute paths, or the mark of a disk. */
 const WITH_PLACES = [INSTANCES, "sandbox/runtimes/", "previews/live/", "previews/unowned/"];
+const IN_A_DISKS_QUEUE = /^(jobs\/files\.[a-z-]+)\.([^/]+)\/(.+)$/s;
 const PAGE_SIZE = 100;
 
 export function isLease({ key, value, expiresAt }: Omit<StoredRecord, "version">): boolean {
@@ -66,6 +67,27 @@ export function relocated(record: RawRecord, { dataDir, diskIds }: Disk, to: str
     return inside === undefined ? member : join(to, inside);
   });
   return { ...record, json };
+}
+
+/**
+ * Moves the jobs that wait for the exported disk to their common queues, since no host has that
+ * disk's id any more. A job may be in both, and the common queue's keys come later.
+ */
+export async function* offTheirDisk(
+  records: AsyncIterable<RawRecord>,
+  { diskIds }: Disk,
+): AsyncGenerator<RawRecord> {
+  const moved = new Set<string>();
+  for await (const record of records) {
+    const [, queue, diskId = "", rest] = IN_A_DISKS_QUEUE.exec(record.key) ?? [];
+    if (diskIds.includes(diskId)) {
+      const key = `${queue}/${rest}`;
+      if (!moved.has(key)) yield { ...record, key };
+      moved.add(key);
+    } else if (!moved.has(record.key)) {
+      yield record;
+    }
+  }
 }
 
 /** The way from `root` to an absolute path below it, with `/` between names. */

@@ -1,11 +1,12 @@
 import { createReadStream, createWriteStream, existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { Readable } from "node:stream";
-import { mediaPort, filesPort, storePort, vaultPort } from "@holdfast/registry-core";
+import { mediaPort, filesPort, jobsPort, storePort, vaultPort } from "@holdfast/registry-core";
 import { tryLease } from "@holdfast/registry-core/store-lease";
 import { folderShelf, writeArchive } from "@holdfast/store/backup";
 import { expect, test } from "vitest";
 import { filesWith, tempDir, writeFiles } from "../../../test-support/files.js";
+import { startDeployment } from "../../../test-support/replicas.js";
 import { exportStore, type ImportOptions, importStore } from "../src/backup.js";
 import { testHost } from "./test-host.js";
 
@@ -87,6 +88,34 @@ test("records that name the old data directory name the new one, unless they are
   expect(await valueOf("previews/live/a")).toEqual({ fork: { name: "a" } });
   expect(await valueOf("plugin-state/1/text")).toBe(copyDir);
   expect(existsSync(join(dir, "data/state/disk-id"))).toBe(false);
+});
+
+test("file jobs that wait for the exported disk go back to their common queues", async () => {
+  const { host, store, dataDir } = await opened();
+  writeFiles(dataDir, { "disk-id": "ours" });
+  const jobs = host.registry.port(jobsPort);
+  const queued = (queue: string, id: string) =>
+    jobs.writesFor(`files.${queue}`, { id, payload: null, runAt: 9e12 });
+  const unmoved = [...queued("removal", "twice"), ...queued("removal.theirs", "b")];
+  const waiting = [...queued("removal.ours", "twice"), ...queued("post-save.ours", "a")];
+  await store.commit([], [...unmoved, ...waiting]);
+  const dir = tempDir();
+
+  await importInto(dir, (await exported(dataDir)).file);
+
+  const { records } = await (await opened(dir)).store.list({ prefix: "jobs/", limit: 99 });
+  const expected = [...unmoved, ...queued("post-save", "a")].map(({ key }) => key);
+  expect(records.map(({ key }) => key)).toEqual(expected.toSorted());
+});
+
+test("a PostgreSQL store that no host has used is not exported as an empty backup", async (context) => {
+  const deployment = await startDeployment(context);
+  const options = { configFile: deployment.configFile, dataDir: tempDir() };
+  const exporting = () => exportStore(options, createWriteStream(join(tempDir(), "a.tar.gz")));
+
+  await expect(exporting()).rejects.toMatchObject({ code: "NO_STORE" });
+  await (await deployment.host()).close();
+  await expect(exporting()).resolves.toMatchObject({ warnings: [] });
 });
 
 test("the export and the import both name what is not in the archive", async () => {

@@ -19,6 +19,9 @@ import {
 import { END_OF_TAR, tarEntry } from "./tar.js";
 import type { RawRecord } from "./transfer.js";
 
+/** Each chunk costs a trip to another thread and a write. */
+const GZIP_CHUNK_BYTES = 256 * 1024;
+
 type Bytes<Result = void> = AsyncGenerator<Uint8Array, Result>;
 
 export interface ArchiveContents {
@@ -42,7 +45,7 @@ export async function writeArchive(
 ): Promise<WrittenArchive> {
   using copies = new Copies();
   const writer = new ArchiveWriter(contents, copies);
-  const gzip = createGzip({ level: constants.Z_BEST_SPEED });
+  const gzip = createGzip({ level: constants.Z_BEST_SPEED, chunkSize: GZIP_CHUNK_BYTES });
   await pipeline(writer.bytes(), gzip, out, contents.signal ? { signal: contents.signal } : {});
   return { records: writer.records, files: copies.totals(), unsettled: writer.unsettled };
 }
