@@ -53,7 +53,7 @@ export const STORAGE_SCHEMA: JsonSchema = {
   },
 };
 
-function s3ConfigOf(config: HostConfig): S3Config | undefined {
+export function s3ConfigOf(config: HostConfig): S3Config | undefined {
   return valueAt(config, "storage.s3") as S3Config | undefined;
 }
 
@@ -86,10 +86,15 @@ export function storagePorts({ files, media, uploads }: Storage): ProvidedPort[]
   return uploads ? [...ports, provide(uploadsPort, uploads)] : ports;
 }
 
+/** Rejects if there is a bucket, and it cannot be read. */
+export async function tryBucket({ uploads }: Storage): Promise<void> {
+  await uploads?.stat("any");
+}
+
 /** A mistake in the settings would otherwise first show at an upload. Never rejects. */
-export async function reportBucketTrouble({ uploads }: Storage, registry: Registry): Promise<void> {
+export async function reportBucketTrouble(storage: Storage, registry: Registry): Promise<void> {
   try {
-    await uploads?.stat("any");
+    await tryBucket(storage);
   } catch (error) {
     if (!registry.closing) registry.logger.error(`storage.s3: ${messageOf(error)}`);
   }

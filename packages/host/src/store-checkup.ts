@@ -1,5 +1,11 @@
 import { assertKeyFits } from "@holdfast/instance-services";
-import { messageOf, type Registry, type Store, storePort } from "@holdfast/registry-core";
+import {
+  type HostConfig,
+  messageOf,
+  type Registry,
+  type Store,
+  storePort,
+} from "@holdfast/registry-core";
 import { storeReplicas } from "@holdfast/store";
 import { type GatewayConfig, gatewayConfigOf } from "./config.js";
 import { readValidConfig } from "./contracts.js";
@@ -7,15 +13,16 @@ import { dataPaths, storedToken } from "./data-dir.js";
 import type { HostOptions } from "./options.js";
 import { assertSameToken, needsSharedKey, needsSharedToken } from "./replica-credentials.js";
 import { sharedKeySourceOf } from "./secret-key.js";
+import { openStorage, s3ConfigOf, tryBucket } from "./storage.js";
 import { describeStore, storeConfigOf } from "./store-config.js";
 
 export interface StoreCheckup {
-  name: "store" | "replicas";
+  name: "store" | "replicas" | "bucket";
   status: "ok" | "error";
   detail: string;
 }
 
-/** Which store a private host has opened, and what would keep it from serving as a replica. */
+/** A private host's store and bucket, and what would keep it from serving as a replica. */
 export async function checkUpOnStore(
   options: HostOptions,
   { registry }: { registry: Registry },
@@ -26,7 +33,8 @@ export async function checkUpOnStore(
     ? describeStore(settings)
     : `SQLite in ${dataPaths(options.dataDir).store}`;
   const opens: StoreCheckup = { name: "store", status: "ok", detail: place };
-  if (!settings) return [opens];
+  const bucket = await checkBucket(options, config);
+  if (!settings) return [opens, ...bucket];
 
   const store = registry.port(storePort);
   const serving = await storeReplicas({ store }).others();
@@ -36,7 +44,18 @@ export async function checkUpOnStore(
     void findings.push({ name: "replicas", status: "error", detail: messageOf(error) });
   await checkToken(options, gatewayConfigOf(config), store).catch(note);
   await checkKey(options, store).catch(note);
-  return findings;
+  return [...findings, ...bucket];
+}
+
+async function checkBucket({ dataDir }: HostOptions, config: HostConfig): Promise<StoreCheckup[]> {
+  const s3 = s3ConfigOf(config);
+  if (!s3) return [];
+  try {
+    await tryBucket(await openStorage(config, dataPaths(dataDir)));
+    return [{ name: "bucket", status: "ok", detail: `${s3.bucket} can be read` }];
+  } catch (error) {
+    return [{ name: "bucket", status: "error", detail: messageOf(error) }];
+  }
 }
 
 async function checkToken(

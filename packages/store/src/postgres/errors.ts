@@ -1,4 +1,5 @@
 import { HoldfastError, isHoldfastError, messageOf } from "@holdfast/registry-core";
+import { isAboutCertificate } from "../tls.js";
 import type { Address } from "./address.js";
 
 /** Raised by the store's own commit function, with the format that it found as the detail. */
@@ -64,11 +65,10 @@ export function explain(cause: unknown, address: Address): HoldfastError {
 
 export function unavailable({ label }: Address, cause: unknown): HoldfastError {
   const problem = `The store ${label} is unavailable (${reasonOf(cause)}).`;
-  return new HoldfastError("STORE_UNAVAILABLE", problem, {
-    remedy: "Try again, or check that PostgreSQL is running and can be reached.",
-    retryable: true,
-    cause,
-  });
+  const remedy = isAboutCertificate((cause as NodeJS.ErrnoException).code)
+    ? "Check the server's certificate. To trust your own CA, add sslrootcert=FILE to the URL."
+    : "Try again, or check that PostgreSQL is running and can be reached.";
+  return new HoldfastError("STORE_UNAVAILABLE", problem, { remedy, retryable: true, cause });
 }
 
 export function outcomeUnknown({ label }: Address, cause: unknown): HoldfastError {

@@ -1,4 +1,5 @@
 import { HoldfastError, isHoldfastError, valueAt } from "@holdfast/registry-core";
+import { isAboutCertificate } from "../tls.js";
 import type { S3Settings } from "./options.js";
 import type { Answers } from "./xml.js";
 
@@ -48,7 +49,9 @@ export function unreachable(settings: S3Settings, cause: unknown): HoldfastError
   const code = valueAt(cause, "cause.code");
   const reason = typeof code === "string" ? code : "no connection";
   return new HoldfastError("S3_UNAVAILABLE", `${nameOf(settings)} cannot be reached (${reason}).`, {
-    remedy: "Check endpoint, and that the server is running.",
+    remedy: isAboutCertificate(code)
+      ? "Check the server's certificate. To trust your own CA, set NODE_EXTRA_CA_CERTS to its file."
+      : "Check endpoint, and that the server is running.",
     retryable: true,
   });
 }
