@@ -69,6 +69,16 @@ test("replicas that start at once lose no update, whatever the database's defaul
   expect(new Set((await Promise.all(versions)).flat()).size).toBe(100);
 });
 
+test("commits wait for the disk, also where the database's default is not to", async (context) => {
+  const { server } = await setUp(context);
+  const url = await server.createDatabase();
+  const name = new URL(url).pathname.slice(1);
+  await query(url, `ALTER DATABASE ${name} SET synchronous_commit = off`);
+  const database = databaseOf(await openPostgres({ url }))!;
+  const settings = await database.rows({ text: "SHOW synchronous_commit" });
+  expect(settings).toEqual([{ synchronous_commit: "on" }]);
+});
+
 test("each thing that can be wrong with a database is named", async (context) => {
   const { server } = await setUp(context);
   await query(server.url(), "CREATE DATABASE latin ENCODING 'LATIN1' TEMPLATE template0");
