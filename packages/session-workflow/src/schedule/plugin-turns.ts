@@ -2,6 +2,7 @@ import { setMaxListeners } from "node:events";
 import {
   type Generation,
   HoldfastError,
+  isHoldfastError,
   type PluginScope,
   type Registry,
   valueAt,
@@ -66,6 +67,8 @@ export class PluginTurns {
       }
       return { id, pluginId, sessionKey, kind: "session-turn" };
     } catch (error) {
+      // `undefined` would tell the plugin that asking again is no use.
+      if (isHoldfastError(error, "STORE_UNAVAILABLE")) throw error;
       reportFailure(scope, method, error);
       return undefined;
     }

@@ -52,7 +52,10 @@ export interface SessionSchedulerJob {
 }
 
 export interface ScheduleApi {
-  /** Needs the `schedule` grant. With `undefined` comes a diagnostic that says why. */
+  /**
+   * Needs the `schedule` grant. With `undefined` comes a diagnostic that says why. While the store
+   * is down, it rejects with the retryable `STORE_UNAVAILABLE`.
+   */
   readonly scheduleSessionTurn: (
     schedule: SessionTurnSchedule,
   ) => Promise<SchedulerJobHandle | undefined>;
