@@ -34,6 +34,8 @@ export interface MediaGenerationService extends Understanding {
   createTools(options?: MediaToolOptions): MediaTool[];
   /** Starts ending the tasks of dead hosts and telling their sessions. Call it once at start. */
   recoverTasks(): Promise<void>;
+  /** Resolves when no task is running in this host. Closing the registry cancels those that are. */
+  tasksEnded(): Promise<void>;
 }
 
 export function mediaGenerationContract(
@@ -56,6 +58,7 @@ export function mediaGenerationContract(
           listProviders: (kind) => listProviders(registry, kind),
           createTools: (context) => tools.create(context),
           recoverTasks: tools.recover,
+          tasksEnded: tools.ended,
         },
       };
     },

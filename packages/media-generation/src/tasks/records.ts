@@ -22,11 +22,27 @@ export interface TaskRecord extends Omit<MediaTask, "files"> {
   files: FileRecord[];
   /** Of the session and the request, for telling a repeat. */
   digest?: string;
+  /** The ids of files that its host has begun to write, and that are not yet in `files`. */
+  saving?: string[];
+  /** What was in `saving` when the task ended without them. Any host deletes these files. */
+  abandoned?: string[];
 }
 
 /** Whether a host still has something to do for the task. */
-export function isOpen({ status, delivery }: TaskRecord): boolean {
-  return status === "running" || delivery?.status === "pending";
+export function isOpen({ status, delivery, saving, abandoned }: TaskRecord): boolean {
+  return status === "running" || delivery?.status === "pending" || !!saving || !!abandoned;
+}
+
+/** Safe to repeat: it never takes back a file that another host may be deleting. */
+export function beginSaving(record: TaskRecord, mediaId: string): TaskRecord | undefined {
+  const { saving = [], abandoned = [] } = record;
+  const isKnown = saving.includes(mediaId) || abandoned.includes(mediaId);
+  return isKnown ? undefined : { ...record, saving: [...saving, mediaId] };
+}
+
+/** Gives up the files that were being saved. */
+export function abandonFiles({ saving, ...record }: TaskRecord): TaskRecord {
+  return saving ? { ...record, abandoned: [...(record.abandoned ?? []), ...saving] } : record;
 }
 
 /** The record once the making is over, when its session is due to be told. */
@@ -36,5 +52,6 @@ export function ended(
   endedAt: number,
 ): TaskRecord {
   const delivery = record.sessionKey === undefined ? undefined : { status: "pending" as const };
-  return { ...record, ...ending, endedAt, ...(delivery && { delivery }) };
+  const { saving: _kept, ...rest } = ending.status === "succeeded" ? record : abandonFiles(record);
+  return { ...rest, ...ending, endedAt, ...(delivery && { delivery }) };
 }

@@ -1,6 +1,15 @@
-import { jobsPort, type JobWorker, type Registry, type StoreWrite } from "@holdfast/registry-core";
+import {
+  jobsPort,
+  type JobWorker,
+  mediaPort,
+  type Registry,
+  type StoreWrite,
+} from "@holdfast/registry-core";
 import { logFailure } from "./failures.js";
 import { TASK_LIMITS } from "./limits.js";
+import type { TaskRecord } from "./records.js";
+import { deleteFiles } from "./saving.js";
+import type { TaskStore } from "./task-store.js";
 
 const QUEUE = "media-tasks";
 
@@ -47,4 +56,16 @@ export function keepTending(registry: Registry, taskIds: string[], tend: Tend): 
       return round;
     },
   };
+}
+
+export async function deleteAbandoned(
+  registry: Registry,
+  store: TaskStore,
+  { taskId, abandoned: ids = [] }: TaskRecord,
+): Promise<void> {
+  await deleteFiles(registry.port(mediaPort), ids);
+  await store.change(taskId, ({ abandoned = [], ...record }) => {
+    const left = abandoned.filter((id) => !ids.includes(id));
+    return left.length > 0 ? { ...record, abandoned: left } : record;
+  });
 }

@@ -14,13 +14,16 @@ import type { MediaTask } from "../task-types.js";
 import type { LinkedAsset, MediaProgress, OutcomeBase } from "../types/common.js";
 import { logFailure, safeMessage } from "./failures.js";
 import { TASK_LIMITS } from "./limits.js";
-import { ended, type TaskRecord } from "./records.js";
-import { deleteFiles, saveBatch } from "./saving.js";
+import { beginSaving, ended, type TaskRecord } from "./records.js";
+import { type Batch, deleteFiles, idsOf, saveBatch } from "./saving.js";
 import type { TaskStore } from "./task-store.js";
 
 export const BY_OPERATOR = "It was cancelled.";
 
 export type Candidate = Required<Pick<MediaTask, "provider" | "model" | "chosenAs" | "attempts">>;
+
+/** Gives `undefined` to change nothing. */
+type Edit = (record: TaskRecord) => TaskRecord | undefined;
 
 export interface JobControl {
   readonly hold: Hold;
@@ -102,14 +105,8 @@ export class RunningTask {
         onCandidate: (candidate) => this.#report({ ...candidate, progress: {} }),
         onProgress: (progress) => this.#report({ progress: shortened(progress) }),
       });
-      const files = await saveBatch(this.#registry, { kind, assets, filename, signal });
-      await this.#end({ ...this.#safe(factsOf(outcome)), status: "succeeded", files }).catch(
-        async (error: unknown) => {
-          // After an outage the record may be there, and must not lose its files.
-          if (!isStoreOutage(error)) await deleteFiles(this.#registry.port(mediaPort), files);
-          throw error;
-        },
-      );
+      const facts = this.#safe(factsOf(outcome));
+      await this.#saveAndSucceed({ kind, assets, filename, signal }, facts);
     } catch (error) {
       await this.#end(this.#endingOf(error)).catch(this.#logFailure);
       throw error;
@@ -117,6 +114,33 @@ export class RunningTask {
       unwatch();
       this.#recorded.resolve();
     }
+  }
+
+  async #saveAndSucceed(
+    batch: Omit<Batch, "beforeWrite">,
+    facts: Partial<TaskRecord>,
+  ): Promise<void> {
+    const begun: string[] = [];
+    const beforeWrite = async (id: string): Promise<void> => {
+      await this.#insist((record) => beginSaving(record, id));
+      begun.push(id);
+    };
+    const files = await saveBatch(this.#registry, { ...batch, beforeWrite });
+    const takeBack = (): Promise<void> => deleteFiles(this.#registry.port(mediaPort), idsOf(files));
+
+    // A host that took this one for dead may have abandoned some.
+    const hasAll = ({ saving }: TaskRecord): boolean => begun.every((id) => saving?.includes(id));
+    const stored = await this.#end({ ...facts, status: "succeeded", files }, hasAll).catch(
+      async (error: unknown) => {
+        // After an outage the record may be there, and must not lose its files.
+        if (!isStoreOutage(error)) await takeBack();
+        throw error;
+      },
+    );
+    if (stored?.status === "succeeded") return;
+    await takeBack();
+    if (!stored) throw new HoldfastError("CANCELLED", "The task was deleted.");
+    await this.#saveAndSucceed(batch, facts);
   }
 
   #endingOf(error: unknown): Partial<TaskRecord> {
@@ -129,13 +153,20 @@ export class RunningTask {
     };
   }
 
-  #end(ending: Partial<TaskRecord>): Promise<void> {
+  #end(
+    ending: Partial<TaskRecord>,
+    mayEnd?: (record: TaskRecord) => boolean,
+  ): Promise<TaskRecord | undefined> {
     this.#isOver = true;
     this.#cancelFlush?.();
     const now = this.#registry.clock.now();
     const end = ({ error: _error, ...record }: TaskRecord): TaskRecord =>
       ended({ ...record, ...this.#unwritten }, ending, now);
-    return outlastOutage(this.#patience, () => this.#write(end));
+    return this.#insist((record) => (mayEnd?.(record) === false ? undefined : end(record)));
+  }
+
+  #insist(edit: Edit): Promise<TaskRecord | undefined> {
+    return outlastOutage(this.#patience, () => this.#write(edit));
   }
 
   /** The first report is written at once, and later ones at intervals. */
@@ -153,9 +184,10 @@ export class RunningTask {
     if (facts) this.#write((record) => ({ ...record, ...facts })).catch(this.#logFailure);
   }
 
-  async #write(edit: (record: TaskRecord) => TaskRecord): Promise<void> {
+  async #write(edit: Edit): Promise<TaskRecord | undefined> {
     const written = await this.#inTurn(() => this.#store.change(this.#record.taskId, edit));
     this.#record = written ?? this.#record;
+    return written;
   }
 
   #safe(facts: Partial<TaskRecord>): Partial<TaskRecord> {

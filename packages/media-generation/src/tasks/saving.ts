@@ -23,6 +23,7 @@ export interface Batch {
   assets: readonly LinkedAsset[];
   filename: string | undefined;
   signal: AbortSignal;
+  beforeWrite: (mediaId: string) => Promise<void>;
 }
 
 /** The size limit of one file, made or referred to. */
@@ -42,16 +43,19 @@ export async function saveBatch(registry: Registry, batch: Batch): Promise<FileR
     }
     return files;
   } catch (error) {
-    await deleteFiles(registry.port(mediaPort), files).catch((failure: unknown) => {
+    await deleteFiles(registry.port(mediaPort), idsOf(files)).catch((failure: unknown) => {
       throw new DisposalError([error, failure]);
     });
     throw error;
   }
 }
 
+export function idsOf(files: readonly FileRecord[]): string[] {
+  return files.flatMap((file) => ("mediaId" in file ? [file.mediaId] : []));
+}
+
 /** One failure skips no other file. */
-export async function deleteFiles(media: Media, files: readonly FileRecord[]): Promise<void> {
-  const ids = files.flatMap((file) => ("mediaId" in file ? [file.mediaId] : []));
+export async function deleteFiles(media: Media, ids: readonly string[]): Promise<void> {
   const results = await Promise.allSettled(ids.map((id) => media.delete(id)));
   const failures = results.filter((result) => result.status === "rejected");
   if (failures.length > 0) throw new DisposalError(failures.map(({ reason }) => reason));
@@ -63,7 +67,7 @@ async function saveOne(
   asset: LinkedAsset,
   index: number,
 ): Promise<FileRecord> {
-  const { kind } = batch;
+  const { kind, beforeWrite } = batch;
   const { buffer: bytes = new Uint8Array(), url } = asset;
   const limit = maxBytesOf(registry.config, kind);
   const { mimeType, extension } = await kindOf(bytes, { mimeType: asset.mimeType });
@@ -78,7 +82,8 @@ async function saveOne(
   }
   try {
     const media = registry.port(mediaPort);
-    const saved = await media.save(`tool-${kind}-generation`, { bytes, extension, name });
+    const file = { bytes, extension, name, beforeWrite };
+    const saved = await media.save(`tool-${kind}-generation`, file);
     return { name, mimeType, mediaId: saved.id, size: saved.size };
   } catch (cause) {
     const problem = `The ${kind} file could not be saved (${messageOf(cause)}).`;

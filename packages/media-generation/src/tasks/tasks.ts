@@ -14,10 +14,10 @@ import type { MediaKind } from "../task-types.js";
 import { deliver } from "./delivery.js";
 import { invalidRequest, logFailure } from "./failures.js";
 import { TASK_LIMITS } from "./limits.js";
-import { ended, isOpen, type TaskRecord } from "./records.js";
-import { keepTending, workOnRecovery } from "./recovery.js";
+import { abandonFiles, ended, isOpen, type TaskRecord } from "./records.js";
+import { deleteAbandoned, keepTending, workOnRecovery } from "./recovery.js";
 import { BY_OPERATOR, type Job, RunningTask } from "./running-task.js";
-import { deleteFiles } from "./saving.js";
+import { deleteFiles, idsOf } from "./saving.js";
 import { sessionWakerPort } from "./session-port.js";
 import { type TaskQuery, TaskStore } from "./task-store.js";
 
@@ -134,7 +134,8 @@ export class Tasks {
   async delete(taskId: string): Promise<void> {
     const record = await this.#getEnded(taskId);
     // The record goes last, so that a failure here can be tried again.
-    await deleteFiles(this.#registry.port(mediaPort), record.files);
+    const { abandoned = [] } = abandonFiles(record);
+    await deleteFiles(this.#registry.port(mediaPort), [...idsOf(record.files), ...abandoned]);
     await this.#store.remove(record);
   }
 
@@ -154,6 +155,12 @@ export class Tasks {
     if (signal.aborted) return;
     this.#tending = keepTending(this.#registry, open, tend);
     this.#recovery ??= workOnRecovery(this.#registry, tend);
+  }
+
+  async ended(): Promise<void> {
+    while (this.#running.size > 0) {
+      await Promise.all([...this.#running.values()].map(({ recorded }) => recorded));
+    }
   }
 
   /** Cancels what runs. Sessions hear of that from another host, or when one next starts. */
@@ -190,7 +197,7 @@ export class Tasks {
     if (!record || !isOpen(record)) return true;
     if (await this.#hasHost(taskId)) return false;
     await this.#interrupt(taskId);
-    await this.#deliverIfDue(taskId);
+    await this.#finishOff(taskId);
     return true;
   }
 
@@ -200,14 +207,16 @@ export class Tasks {
 
   #interrupt(taskId: string): Promise<TaskRecord | undefined> {
     const ending = { status: "interrupted", error: "Its host stopped unexpectedly." } as const;
-    return this.#store.change(taskId, (now) =>
-      now.status === "running" ? ended(now, ending, this.#registry.clock.now()) : undefined,
-    );
+    return this.#store.change(taskId, (now) => {
+      if (now.status === "running") return ended(now, ending, this.#registry.clock.now());
+      // Its host was taken for dead, went on to save, and then did stop.
+      return now.saving && abandonFiles(now);
+    });
   }
 
   async #wrapUp(taskId: string): Promise<void> {
     try {
-      await outlastOutage(this.#patience, () => this.#deliverIfDue(taskId));
+      await outlastOutage(this.#patience, () => this.#finishOff(taskId));
     } finally {
       await this.#releaseLease(taskId);
     }
@@ -232,9 +241,11 @@ export class Tasks {
     return record?.status === "running" || record?.status === "succeeded" ? record : undefined;
   }
 
-  async #deliverIfDue(taskId: string): Promise<void> {
+  /** Tells the session of a task that has ended, and deletes the files that it has no use for. */
+  async #finishOff(taskId: string): Promise<void> {
     const record = await this.#store.get(taskId);
     if (record?.delivery?.status === "pending") await deliver(this.#registry, this.#store, record);
+    if (record?.abandoned) await deleteAbandoned(this.#registry, this.#store, record);
   }
 
   #chore(work: () => Promise<void>): void {

@@ -18,5 +18,8 @@ export function viewsOf(registry: Registry): TaskView {
     return { ...facts, path, url: linkTo(mediaId) ?? pathToFileURL(path).href };
   }
 
-  return ({ digest: _digest, files, ...task }) => ({ ...task, files: files.map(fileOf) });
+  return ({ digest: _digest, saving: _saving, abandoned: _abandoned, files, ...task }) => ({
+    ...task,
+    files: files.map(fileOf),
+  });
 }

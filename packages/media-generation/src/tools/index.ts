@@ -14,6 +14,7 @@ const KINDS: readonly MediaKind[] = ["image", "music", "video"];
 export interface MediaTools {
   readonly create: (options?: MediaToolOptions, caller?: Caller) => MediaTool[];
   readonly recover: () => Promise<void>;
+  readonly ended: () => Promise<void>;
   readonly stop: () => Promise<void>;
   readonly operations: readonly Operation[];
   readonly events: readonly string[];
@@ -43,6 +44,7 @@ export function createMediaTools(registry: Registry, hostWorkspace: string): Med
       ).map((kind) => toolOf({ ...context, registry, kind, caller, tasks, view }));
     },
     recover: () => tasks.recover(),
+    ended: () => tasks.ended(),
     stop: () => tasks.stop(),
     operations: mediaOperations(registry, tasks, view, providers),
     events: [TASK_EVENT],

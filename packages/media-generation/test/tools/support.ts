@@ -54,7 +54,9 @@ export async function toolHost(providers = [], options = {}) {
     findByPath: options.findByPath,
     async save(name, file) {
       await options.beforeSave?.(file);
-      return folder.save(name, file).finally(() => log.push("saved"));
+      const saved = await folder.save(name, file).finally(() => log.push("saved"));
+      await options.afterSave?.();
+      return saved;
     },
     async delete(id) {
       await options.beforeDelete?.();

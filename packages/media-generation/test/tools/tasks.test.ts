@@ -1,5 +1,5 @@
 import { existsSync, readFileSync } from "node:fs";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { HoldfastError } from "@holdfast/registry-core";
 import { expect, test } from "vitest";
 import { eventually } from "../../../../test-support/holdfast.js";
@@ -107,6 +107,36 @@ test("MG-46 a success whose commit's answer is lost in an outage keeps its file,
   await host.clock.advance(1000);
   await host.until(taskId, { status: "succeeded", ...DELIVERED });
   expect([host.savedFiles().length, host.reports.length]).toEqual([1, 1]);
+});
+
+test("MG-46 a file whose host stopped before recording it is deleted, and saved anew if it goes on", async () => {
+  const saved = gate();
+  const host = await toolHost([provider("image", "a")], { afterSave: saved.pass });
+  const { taskId } = await host.use("image", {}, IN_MAIN);
+  await saved.reached;
+  expect(host.savedFiles()).toHaveLength(1);
+  await host.store.commit([], [{ type: "delete", key: `media/lease/${taskId}` }]);
+  const other = await toolHost([], { dir: host.dir, clock: host.clock });
+  await other.service.recoverTasks();
+  expect(await other.task(taskId)).toMatchObject({ status: "interrupted", files: [] });
+  expect([host.savedFiles(), await host.store.count({ prefix: "media/open/" })]).toEqual([[], 0]);
+
+  saved.open();
+  const { files } = await other.until(taskId, { status: "succeeded", ...DELIVERED });
+  expect(host.savedFiles()).toEqual([basename(files[0].path)]);
+});
+
+test("MG-46 a host that goes on with a task that was deleted meanwhile keeps no file", async () => {
+  const working = gate();
+  const host = await toolHost([provider("image", "a", { work: working.pass })]);
+  const { taskId } = await host.use("image", DETACH);
+  await working.reached;
+  await host.store.commit([], [{ type: "delete", key: `media/lease/${taskId}` }]);
+  const other = await toolHost([], { dir: host.dir, clock: host.clock });
+  await other.call("media.tasks.delete", { taskId });
+  working.open();
+  await host.service.tasksEnded();
+  expect([host.log, host.savedFiles()]).toEqual([["saved", "deleted"], []]);
 });
 
 test("deleting refuses a running task, and removes an ended one with its files", async () => {

@@ -6,6 +6,8 @@ export interface NewMedia {
   readonly extension: string;
   /** Only a hint: the saved name is safe and unique whatever this holds. */
   readonly name?: string | undefined;
+  /** Awaited before anything is written, so that the caller can record what a kill would leave. */
+  readonly beforeWrite?: ((id: string) => Promise<void>) | undefined;
 }
 
 export interface SavedMedia {

@@ -29,6 +29,7 @@ export function directoryMedia(dir: string): Required<Omit<Media, "findByPath">>
     put,
     async save(folder, media) {
       const id = newMediaId(folder, media);
+      await media.beforeWrite?.(id);
       await put(id, media.bytes);
       return { id, path: join(root, id), size: media.bytes.length };
     },

@@ -56,6 +56,7 @@ export function s3Media(options: S3MediaOptions): Required<Media> {
     },
     async save(folder, media) {
       const id = newMediaId(folder, media);
+      await media.beforeWrite?.(id);
       const size = await objects.write(id, media.bytes);
       try {
         return await cache.add(id, media.bytes, size);
