@@ -44,6 +44,7 @@ import { dataLeftInSqlite, openHostStore } from "./store.js";
 import { concealStoreUrl, storeConfigOf } from "./store-config.js";
 import { startTelemetry } from "./telemetry.js";
 import { KEY_VARIABLE } from "./variables.js";
+import { windDown } from "./wind-down.js";
 
 export const DEFAULT_PORT = 18789;
 
@@ -73,7 +74,10 @@ export interface Host extends AsyncDisposable {
   mount(server: Server): Promise<void>;
   /** Reads `configFile` again, and reloads the plugins whose entry changed. */
   reloadConfig(): Promise<ConfigReload>;
-  /** Fails `/readyz`, waits `gateway.shutdownDelayMs`, drains, disposes, and closes the store. */
+  /**
+   * Fails `/readyz`, waits `gateway.shutdownDelayMs`, drains, disposes, and closes the store.
+   * A replica first gives its runs and media tasks `graceMs` to end.
+   */
   close(options?: CleanupOptions): Promise<CleanupReport>;
 }
 
@@ -171,6 +175,7 @@ export async function createHost(options: HostOptions): Promise<Host> {
   const instances = registry.get(contracts.instances);
   const files = registry.get(contracts.files);
   const previews = registry.get(contracts.previews);
+  const mediaGeneration = registry.get(contracts.mediaGeneration);
   let hasBeenReady = false;
   let closing: Promise<CleanupReport> | undefined;
 
@@ -187,16 +192,19 @@ export async function createHost(options: HostOptions): Promise<Host> {
     if (canServe(options)) registry.get(contracts.sandbox).start();
     // After the plugins, so that a run left queued by a crash meets their policies.
     await sessions.start();
-    await registry.get(contracts.mediaGeneration).recoverTasks();
+    await mediaGeneration.recoverTasks();
     gateway.markReady();
     hasBeenReady = true;
   }
 
   async function shutDown(cleanup?: CleanupOptions): Promise<CleanupReport> {
     readiness.startDraining();
+    const working = { sessions, media: mediaGeneration, clock: registry.clock };
+    const woundDown = isReplica && windDown(working, cleanup?.graceMs ?? limits?.graceMs);
     // A load balancer sends requests until it has seen that, and they are still served.
     const delayMs = hasBeenReady && (options.shutdownDelayMs ?? settings.shutdownDelayMs);
     if (delayMs) await new Promise<void>((over) => void registry.clock.after(delayMs, over));
+    if (woundDown) await woundDown;
     try {
       return await registry.close(cleanup);
     } finally {
@@ -221,7 +229,7 @@ export async function createHost(options: HostOptions): Promise<Host> {
     cliCommands: registry.get(contracts.cliCommands),
     controlUi,
     tts: registry.get(contracts.tts),
-    mediaGeneration: registry.get(contracts.mediaGeneration),
+    mediaGeneration,
     sandbox: registry.get(contracts.sandbox),
     instances,
     files,

@@ -6,8 +6,10 @@ import { modelServer } from "../../../test-support/model-server.js";
 import { query, startPostgres } from "../../../test-support/postgres.js";
 import { startDeployment } from "../../../test-support/replicas.js";
 import { startSeaweed } from "../../../test-support/seaweed.js";
+import { KEYS } from "../../session-workflow/src/storage/records.js";
 
 const MEDIA_TOOLS = fileURLToPath(new URL("../../../plugins/media-tools", import.meta.url));
+const LEASE = KEYS.lease("agent:main:main");
 
 // An image is its prompt, and takes as long as the model's answer to that prompt.
 const FILES = pluginFiles(
@@ -22,6 +24,13 @@ const FILES = pluginFiles(
     id: "schedule",
     handler: async ({ payload }) => ({ result: await workflow.scheduleSessionTurn(payload) }),
   });
+  api.registerTool({
+    name: "stamp",
+    label: "Stamp",
+    description: "Stamps.",
+    parameters: { type: "object", properties: {} },
+    execute: async () => ({ content: [{ type: "text", text: "stamped" }] }),
+  });
   api.registerImageGenerationProvider({
     id: "desk",
     defaultModel: "png",
@@ -33,6 +42,7 @@ const FILES = pluginFiles(
       return { images: [{ buffer: Buffer.from(prompt), mimeType: "image/png" }] };
     },
   });`,
+  { contracts: { tools: ["stamp"] } },
 );
 
 let starting;
@@ -45,7 +55,8 @@ async function deploy(context, more = {}) {
   const model = await modelServer(async ({ messages }) => {
     const prompt = messages.at(-1).content as string;
     if (prompt === "stall") return { text: "so far", fault: "stall" };
-    if (prompt === "held") await (reached.resolve(), released.promise);
+    if (prompt.startsWith("held")) await (reached.resolve(), released.promise);
+    if (prompt === "held, then a tool") return { toolCalls: [{ name: "stamp", args: {} }] };
     return { text: `re: ${prompt}` };
   });
   const desk = { grants: ["schedule"], config: { url: `${model.baseUrl}/chat/completions` } };
@@ -53,7 +64,8 @@ async function deploy(context, more = {}) {
   const deployment = await startDeployment(context, { postgres, files: FILES, config });
   return {
     ...deployment,
-    hosts: (count) => deployment.hosts(count, { bundledPaths: [MEDIA_TOOLS] }),
+    hosts: (count, options = {}) =>
+      deployment.hosts(count, { bundledPaths: [MEDIA_TOOLS], ...options }),
     requests: model.requests,
     reached: reached.promise,
     release: released.resolve,
@@ -163,6 +175,91 @@ test("WF-55 MG-46 a live replica ends the run and the task of a killed one, and 
   });
 });
 
+test("HO-7 a replica that stops lets its run call tools and end, and leaves the queue to others", async (context) => {
+  const deployment = await deploy(context);
+  const [stopping] = await deployment.hosts(1);
+  await send(stopping, "held, then a tool", "running");
+  await deployment.reached;
+  await send(stopping, "queued");
+  const closed = stopping.close({ graceMs: 60_000 });
+  await send(stopping, "late");
+  deployment.release();
+  await closed;
+  expect(deployment.requests).toHaveLength(2);
+
+  const [next] = await deployment.hosts(1);
+  expect(await wait(next, "running")).toMatchObject({ status: "ok", text: "re: stamped" });
+  for (const runId of ["queued", "late"]) {
+    expect(await wait(next, runId)).toMatchObject({ status: "ok" });
+  }
+});
+
+test("HO-7 a replica that stops lets its media task end", async (context) => {
+  const deployment = await deploy(context);
+  const [stopping] = await deployment.hosts(1);
+  const [stays] = await deployment.hosts(1, { dataDir: stopping.dataDir });
+  const taskId = await paint(stopping, "held");
+  await deployment.reached;
+  const closed = stopping.close({ graceMs: 60_000 });
+  expect((await fetch(`${stopping.url}/readyz`)).status).toBe(503);
+  deployment.release();
+  await closed;
+  await taskReaches(stays, taskId, "succeeded");
+});
+
+test("HO-7 a run that outlasts the grace is interrupted", async (context) => {
+  const deployment = await deploy(context);
+  const [stopping] = await deployment.hosts(1, { limits: { graceMs: 5000 } });
+  await send(stopping, "stall");
+  await eventually(async () => expect((await history(stopping)).activeText).toBe("so far"));
+  await stopping.close();
+  const [next] = await deployment.hosts(1);
+  const outcome = await next.call("agent.wait", { runId: "stall", timeoutMs: 45_000 });
+  expect(outcome).toMatchObject({ status: "interrupted" });
+});
+
+test("WF-55 a replica that was frozen past its lease adds nothing to the run that another ended", async (context) => {
+  const deployment = await deploy(context);
+  const frozen = await deployment.serve();
+  onTestFinished(async () => {
+    await frozen.stop("SIGKILL");
+  });
+  await send(frozen, "held");
+  await deployment.reached;
+  const [other] = await deployment.hosts(1);
+  await act(frozen, "inject", { text: "note" });
+  await send(frozen, "queued");
+  void frozen.stop("SIGSTOP");
+  deployment.release();
+
+  // Spares the wait for its expiry. A renewal may have been on its way.
+  const store = other.registry.port(storePort);
+  await eventually(async () => {
+    const { runId } = ((await store.get(LEASE))?.value ?? {}) as { runId?: string };
+    if (runId === "held") await store.commit([], [{ type: "delete", key: LEASE }]);
+    expect((await other.call("agent.wait", { runId: "held", timeoutMs: 100 })).status).toBe(
+      "interrupted",
+    );
+  });
+  expect(await wait(other, "queued")).toMatchObject({ status: "ok" });
+  void frozen.stop("SIGCONT");
+  await send(frozen, "after");
+  expect(await wait(frozen, "after")).toMatchObject({ status: "ok" });
+  expect(await frozen.stop()).toMatchObject({ code: 0 });
+
+  expect(await wait(other, "held")).toMatchObject({ status: "interrupted" });
+  const { messages } = await history(other);
+  expect(messages.map(({ runId }) => runId)).toEqual([
+    "held",
+    "queued",
+    "queued",
+    "after",
+    "after",
+  ]);
+  expect(messages.flatMap(({ injections = [] }) => injections)).toHaveLength(1);
+  expect(deployment.requests).toHaveLength(3);
+});
+
 test("WF-60 MG-46 an answer, an image and a due turn that meet an outage arrive after it, once", async (context) => {
   const deployment = await deploy(context);
   const [a, b] = await deployment.hosts(2);
@@ -211,6 +308,10 @@ test("MG-46 another replica cancels a task, and reads and delivers an image from
   const taskId = await paint(a, "pixels");
   await taskReaches(b, taskId, "succeeded");
   expect(await imagesShownBy(b)).toEqual(["pixels"]);
+
+  const [{ url }] = (await a.call("media.tasks.get", { taskId })).files;
+  expect(await (await fetch(b.url + url)).text()).toBe("pixels");
+  expect((await fetch(b.url + url.replace("signed/", "signed/x"))).status).toBe(401);
 
   // As if its maker had not got to tell the session.
   await b.call("sessions.reset", { key: "main" });

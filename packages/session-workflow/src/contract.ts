@@ -95,6 +95,7 @@ function setUp(
 
   const service: SessionWorkflow = {
     start: () => (started ??= start()),
+    windDown: () => dispatcher.windDown(),
     listSessions: (query = {}) => listSessions(env, query),
     patchSession: (patch) => patchSession(env, patch),
     patchState: (patch) => patchState(env, patch),

@@ -26,6 +26,8 @@ export interface WaitOptions {
 export interface SessionWorkflow {
   /** Recovers runs and starts the schedule. Call it after the plugins load: nothing runs before. */
   readonly start: () => Promise<void>;
+  /** Leaves queued runs to other hosts from now on, and resolves when this one's have ended. */
+  readonly windDown: () => Promise<void>;
 
   readonly listSessions: (query?: SessionQuery) => Promise<SessionPage>;
   /** Creates the session if it is missing. */

@@ -1,4 +1,4 @@
-import { HoldfastError, provide, replicasPort } from "@holdfast/registry-core";
+import { deferred, HoldfastError, provide, replicasPort } from "@holdfast/registry-core";
 import { storeReplicas } from "@holdfast/store";
 import { expect, test } from "vitest";
 import { sessionWakerPort } from "../src/ports.js";
@@ -102,6 +102,28 @@ test("WF-60 an answer outlasts a long outage, in which calls fail at once and li
   expect(await host.row()).toMatchObject({ hasActiveRun: false });
 });
 
+test("WF-60 a run sends no text while its lease may have passed to another host", async () => {
+  const host = await faultyHost();
+  const [started, ended] = [deferred(), deferred()];
+  host.runner.next(({ onText }) => (started.resolve(onText), ended.promise));
+  await host.send("long", "long");
+  const say = await started.promise;
+  const heard = () => host.events("chat").map(({ deltaText }) => deltaText);
+  await host.clock.advance(40_000);
+  say("a");
+  host.link.isDown = true;
+  await host.clock.advance(31_000);
+  say("b");
+  expect(heard()).toEqual(["a"]);
+
+  host.link.isDown = false;
+  await host.clock.advance(2000);
+  say("c");
+  expect(heard()).toEqual(["a", "bc"]);
+  ended.resolve({ status: "ok", text: "abc" });
+  await host.service.wait("long");
+});
+
 test("WF-60 a host closes during an outage, and leaves no timer", async () => {
   const host = await faultyHost();
   const paused = host.runner.pause();
@@ -126,6 +148,19 @@ test("WF-60 a scheduled turn whose commit's answer is lost is acknowledged, and 
   expect(await api.session.workflow.scheduleSessionTurn(request)).toBeDefined();
   await host.clock.advance(10_000);
   expect(texts(await host.messages())).toEqual(["tick", "re: tick"]);
+});
+
+test("WF-60 a plugin learns that it may ask again for an injection or a turn", async () => {
+  const host = await faultyHost();
+  const api = await host.load("p", undefined, { origin: "bundled" });
+  await host.service.patchSession({ key: "main" });
+  const request = { sessionKey: "main", message: "tick", delayMs: 1000 };
+  const retryable = { code: "STORE_UNAVAILABLE", retryable: true };
+  host.link.isDown = true;
+  await expect(inject(api, "note")).rejects.toMatchObject(retryable);
+  await expect(api.session.workflow.scheduleSessionTurn(request)).rejects.toMatchObject(retryable);
+  host.link.isDown = false;
+  expect(await api.session.workflow.scheduleSessionTurn(request)).toBeDefined();
 });
 
 test("WF-22 a job removes what a reset could not, without a restart", async () => {

@@ -65,6 +65,7 @@ export class ActiveRun implements RunControl {
     const { registry, store, chat, patience } = this.#env;
     const { run, input } = this.claim;
     chat.open(run);
+    chat.noteLease(run.runId, run.startedAt ?? registry.clock.now());
     // An outage may have kept the claim's answer back for a while.
     this.#renewIn(LIMITS.renewLeaseMs - Math.max(registry.clock.now() - (run.startedAt ?? 0), 0));
     if (input.timeoutMs) {

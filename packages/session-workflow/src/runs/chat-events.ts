@@ -9,6 +9,8 @@ interface Stream {
   text: string;
   sent: number;
   cancelPause?: (() => void) | undefined;
+  /** Past its lease, another host may have told clients of the run's end, so deltas wait. */
+  leasedUntil?: number;
 }
 
 /** Numbers each run's `chat` events, and merges deltas, since each repeats the text so far. */
@@ -22,6 +24,11 @@ export class ChatEvents {
 
   open(run: RunRecord): void {
     this.#streams.set(run.runId, { run, seq: 0, text: "", sent: 0 });
+  }
+
+  noteLease(runId: string, takenAt: number): void {
+    const stream = this.#streams.get(runId);
+    if (stream) stream.leasedUntil = takenAt + LIMITS.leaseMs;
   }
 
   delta(runId: string, text: string): void {
@@ -61,15 +68,19 @@ export class ChatEvents {
   #sendAndPause(stream: Stream): void {
     stream.cancelPause = undefined;
     const text = this.#registry.secrets.redactSoFar(stream.text);
-    if (text.length <= stream.sent) return;
+    if (!this.#hasNews(stream, text)) return;
     const resume = (): void => this.#sendAndPause(stream);
     stream.cancelPause = this.#registry.clock.after(LIMITS.deltaMs, resume);
     this.#sendDelta(stream, text);
   }
 
+  #hasNews({ sent, leasedUntil = Infinity }: Stream, text: string): boolean {
+    return text.length > sent && this.#registry.clock.now() < leasedUntil;
+  }
+
   #sendDelta(stream: Stream, text: string): void {
+    if (!this.#hasNews(stream, text)) return;
     const { sent } = stream;
-    if (text.length <= sent) return;
     stream.sent = text.length;
     const message = { role: "assistant", content: [{ type: "text", text }] };
     this.#send(stream, { state: "delta", deltaText: text.slice(sent), message });

@@ -41,20 +41,22 @@ export class Dispatcher {
     }
   }
 
+  /** Starts no more runs, and resolves when the running ones have ended. */
+  async windDown(): Promise<void> {
+    this.#stopped = true;
+    this.#unwatch?.();
+    this.#unwatch = undefined;
+    for (const cancel of this.#retries.values()) cancel();
+    await Promise.all([...this.#workers.values()].map(({ done }) => done as Promise<void>));
+  }
+
   /** Starts no more runs, gives the running ones a short grace, and interrupts the rest. */
   async stop(endPatience: () => void): Promise<void> {
     const { registry } = this.#env;
-    this.#stopped = true;
-    this.#unwatch?.();
-    for (const cancel of this.#retries.values()) cancel();
-
     const graceOver = deferred();
     const cancel = registry.clock.after(LIMITS.closingGraceMs, graceOver.resolve);
     const workers = [...this.#workers.values()];
-    await Promise.race([
-      Promise.all(workers.map(({ done }) => done as Promise<void>)),
-      graceOver.promise,
-    ]);
+    await Promise.race([this.windDown(), graceOver.promise]);
     cancel();
     endPatience();
     for (const { current } of workers) {
@@ -82,7 +84,7 @@ export class Dispatcher {
       while (worker.lookAgain && !this.#stopped) {
         worker.lookAgain = false;
         const claim = await env.gates.run(key, async () =>
-          env.registry.closing ? "idle" : claimNext(env, key),
+          this.#stopped || env.registry.closing ? "idle" : claimNext(env, key),
         );
         if (claim === "busy") this.#retryLater(key);
         if (claim === "busy" || claim === "idle") continue;
