@@ -33,6 +33,13 @@ test("media saved at one replica has a real path at another, and is deleted for 
   expect([await a.find("../files/a"), await a.delete("../files/a")]).toEqual([undefined, false]);
 });
 
+test("a saver learns the id first, and nothing is written if it then rejects", async (context) => {
+  const [media] = await replicas(context);
+  const beforeWrite = (id) => Promise.reject(new Error(id));
+  await expect(media.save("songs", { ...song, beforeWrite })).rejects.toThrow(/^songs\/.*mp3$/);
+  expect(await collect(media.list())).toEqual([]);
+});
+
 test("copies past cacheBytes go once they are idle, and media from before never does", async (context) => {
   const [media] = await replicas(context, { cacheBytes: 8 });
   const before = await directoryMedia(media.root).save("songs", song);
