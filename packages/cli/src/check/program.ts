@@ -13,6 +13,7 @@ export function addCheckCommand(program: Command): Command {
     // The common option has a default, and this command reads no config that is not named.
     .configureHelp({ showGlobalOptions: false })
     .option("--config <file>", "the JSON5 config with its settings and grants (default: none)")
+    .option("--data <dir>", "ignored: the plugin gets a throwaway one")
     .option("--json", "print JSON")
     .option("--static", "only read the source, and run none of it")
     .option("--reloads <n>", "how often to reload it", between(3, 1000), 5)
