@@ -51,6 +51,8 @@ test("a migration runs once, whole or not at all, and older versions then stand 
   expect((await store.get("a"))?.version).toBe(11);
   const tooNew = { code: "STORE_TOO_NEW", details: { found: steps.length } };
   await expect(store.commit([], [put("c")])).rejects.toMatchObject(tooNew);
+  const swap = store.commit([{ key: "a", version: 11 }], [put("a")]);
+  await expect(swap).rejects.toMatchObject(tooNew);
   expect(await failureOf(place)).toMatchObject(tooNew);
 });
 
@@ -149,6 +151,33 @@ test("the log keeps the last 100,000 commits, and later commits remove expired r
   expect(await query(place.url, `SELECT value FROM ${place.schema}.records`)).toEqual([
     { value: '"a"' },
   ]);
+});
+
+test("a lone compare-and-set does all that other commits do", async (context) => {
+  const { place } = await setUp(context);
+  const store = await openPostgres(place);
+  const heard = [];
+  store.watch("", (keys) => heard.push(...keys));
+  const swap = (key, version) => store.commit([{ key, version }], [put(key, "new")]);
+  const escapedAtLength = "\u0001".repeat(2000);
+  const expiring = put("expiring", 0, Date.now() + 3_600_000);
+  await committed(store, [put("plain"), put(escapedAtLength), expiring]);
+  await query(place.url, `INSERT INTO ${place.schema}.records VALUES ('expired', 1, 1, '0')`);
+  heard.length = 0;
+
+  expect(await swap("plain", 1)).toEqual({ ok: true, version: 2 });
+  expect(await swap("plain", 1)).toEqual({ ok: false, conflict: "plain" });
+  expect(await swap("expired", 1)).toEqual({ ok: false, conflict: "expired" });
+  expect(await swap("expiring", 1)).toEqual({ ok: true, version: 3 });
+  expect(await store.get("expiring")).toEqual({ key: "expiring", value: "new", version: 3 });
+  expect(await swap(escapedAtLength, 1)).toEqual({ ok: true, version: 4 });
+  await expect
+    .poll(() => heard, { timeout: 20_000 })
+    .toEqual(["plain", "expiring", escapedAtLength]);
+
+  for (let version = 2; version < 100;) ({ version } = await swap("plain", version));
+  const expired = `SELECT key FROM ${place.schema}.records WHERE key = 'expired'`;
+  expect(await query(place.url, expired)).toEqual([]);
 });
 
 test("purge erases what was deleted or has expired from the tables' files", async (context) => {

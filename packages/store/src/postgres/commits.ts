@@ -6,7 +6,7 @@ import {
   type StoreCheck,
   type StoreWrite,
 } from "@holdfast/registry-core";
-import type { PoolClient } from "pg";
+import type { PoolClient, QueryConfig } from "pg";
 import { checkCondition, type EncodedWrite, encodeWrite } from "../input.js";
 import type { Database } from "./database.js";
 import {
@@ -44,16 +44,12 @@ interface Pending {
 export class Commits {
   readonly #database: Database;
   readonly #feed: Feed;
-  readonly #text: string;
   readonly #waiting: Pending[] = [];
   #sending: Promise<void> | undefined;
 
   constructor(database: Database, feed: Feed) {
     this.#database = database;
     this.#feed = feed;
-    this.#text = `
-      SELECT "${database.address.schema}"
-        .commit_batch(${MIGRATIONS.length}, $1, $2, $3, $4, $5, $6, $7, $8) AS outcomes`;
   }
 
   async commit(
@@ -94,7 +90,7 @@ export class Commits {
     const database = this.#database;
     const { batch, weight } = this.#takeBatch();
     const id = randomUUID();
-    const query = { name: "commit", text: this.#text, values: [id, ...columnsOf(batch)] };
+    const query = queryFor(database.address.schema, id, batch);
     try {
       const patienceMs = database.timeoutMs + Math.floor(weight / WEIGHT_PER_MS);
       const { rows } = await database.send(client, query, patienceMs);
@@ -143,6 +139,25 @@ export class Commits {
     if (sqlStateOf(error) !== FORMAT_CHANGED) return explain(error, address);
     return tooNew(address, Number((error as { detail: string }).detail), MIGRATIONS.length);
   }
+}
+
+function queryFor(schema: string, id: string, batch: readonly Pending[]): QueryConfig {
+  const swap = swapIn(batch);
+  const [name, parameters] = swap
+    ? ["commit_swap", "$1, $2, $3, $4"]
+    : ["commit_batch", "$1, $2, $3, $4, $5, $6, $7, $8"];
+  const text = `SELECT "${schema}".${name}(${MIGRATIONS.length}, ${parameters}) AS outcomes`;
+  return { name, text, values: [id, ...(swap ?? columnsOf(batch))] };
+}
+
+/** The key, version and value, if the batch only replaces one record that it has checked. */
+function swapIn(batch: readonly Pending[]): unknown[] | undefined {
+  const { checks, writes } = batch[0] as Pending;
+  if (batch.length !== 1 || checks.length !== 1 || writes.length !== 1) return undefined;
+  const { key, version } = checks[0] as StoreCheck;
+  const write = writes[0] as EncodedWrite;
+  const isSwap = write.key === key && version !== null && write.json !== undefined;
+  return isSwap && write.expiresAt === undefined ? [key, version, write.json] : undefined;
 }
 
 function columnsOf(batch: readonly Pending[]): unknown[][] {

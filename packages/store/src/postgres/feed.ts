@@ -134,14 +134,6 @@ export class Feed {
     const text = `
       SELECT version, keys FROM "${this.#database.address.schema}".commits
       WHERE version > $1 ORDER BY version LIMIT ${PAGE_SIZE}`;
-    return this.line.use(async (client) => {
-      try {
-        const values = [this.#announced];
-        return (await this.#database.send(client, { text, values })).rows as CommitRow[];
-      } catch (error) {
-        this.line.drop(client);
-        throw error;
-      }
-    });
+    return this.line.rows({ text, values: [this.#announced] });
   }
 }

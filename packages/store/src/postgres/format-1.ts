@@ -3,6 +3,9 @@
  * checks and the next `write_counts[N]` writes. It answers for each with its version, or with
  * minus the place of the check that failed.
  *
+ * `commit_swap` is a short way for a lone compare-and-set. It leaves all else to `commit_batch`: a
+ * conflict, an expiring record, a key too long to notify, and each hundredth commit's tidying.
+ *
  * All commits take one lock, which orders the versions, protects absent keys and cannot deadlock.
  * Finer locks would gain little, because NOTIFY makes commits take turns as well.
  */
@@ -102,5 +105,30 @@ export function format1(schema: string): string {
           ORDER BY expires_at LIMIT expiring + 100));
       END IF;
       RETURN array_to_json(outcomes);
+    END $$;
+
+    CREATE FUNCTION "${schema}".commit_swap(
+      known_format integer, batch_id uuid, swap_key text, old_version bigint, new_value text
+    ) RETURNS text LANGUAGE plpgsql AS $$
+    DECLARE
+      locked text := pg_advisory_xact_lock(1215261796, hashtext('${schema}'));
+      outcomes text;
+    BEGIN
+      WITH next AS MATERIALIZED (
+        SELECT (SELECT max(version) FROM "${schema}".commits) + 1 AS version
+        FROM "${schema}".holdfast_store WHERE format <= known_format
+      ), swapped AS (
+        UPDATE "${schema}".records SET version = next.version, value = new_value FROM next
+        WHERE key = convert_to(swap_key, 'UTF8') AND records.version = old_version
+          AND expires_at IS NULL AND next.version % 100 > 0 AND octet_length(swap_key) < 1000
+        RETURNING next.version
+      )
+      INSERT INTO "${schema}".commits
+      SELECT version, batch_id, 1, json_build_array(swap_key) FROM swapped
+      RETURNING '[' || version || ']', pg_notify('${schema}', version || ' ' || keys)
+      INTO outcomes, locked;
+      IF FOUND THEN RETURN outcomes; END IF;
+      RETURN "${schema}".commit_batch(known_format, batch_id, '{1}', ARRAY[swap_key],
+        ARRAY[old_version], '{1}', ARRAY[swap_key], ARRAY[new_value], '{NULL}');
     END $$`;
 }

@@ -1,5 +1,5 @@
 import { oneAtATime } from "@holdfast/registry-core";
-import type { PoolClient } from "pg";
+import type { PoolClient, QueryConfig } from "pg";
 import type { Database } from "./database.js";
 import { closed, explain } from "./errors.js";
 import { socketOf } from "./watchdog.js";
@@ -21,23 +21,42 @@ export class Line {
   readonly #inTurn = oneAtATime();
   #client: PoolClient | undefined;
   #isClosed = false;
+  #users = 0;
 
   constructor(database: Database, listener: LineListener) {
     this.#database = database;
     this.#listener = listener;
   }
 
+  get isIdle(): boolean {
+    return this.#users === 0 && this.#client !== undefined;
+  }
+
   /** Connects if need be, and gives `work` the connection to itself. */
   use<T>(work: (client: PoolClient) => Promise<T>): Promise<T> {
+    this.#users++;
     return this.#inTurn(async () => {
-      if (this.#isClosed) throw closed(this.#database.address);
-      const client = this.#client ?? (await this.#connect());
-      const socket = socketOf(client).ref();
       try {
+        if (this.#isClosed) throw closed(this.#database.address);
+        const client = this.#client ?? (await this.#connect());
+        socketOf(client).ref();
         return await work(client);
       } finally {
+        this.#users--;
         // A watch must not block exit.
-        if (this.#client === client) socket.unref();
+        if (this.#client) socketOf(this.#client).unref();
+      }
+    });
+  }
+
+  /** One statement that changes nothing. */
+  rows<Row>(query: QueryConfig): Promise<Row[]> {
+    return this.use(async (client) => {
+      try {
+        return (await this.#database.send(client, query)).rows as Row[];
+      } catch (error) {
+        this.drop(client);
+        throw explain(error, this.#database.address);
       }
     });
   }

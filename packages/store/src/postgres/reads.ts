@@ -2,6 +2,7 @@ import type { Json, KeyRange, Page, PageRequest, StoredRecord } from "@holdfast/
 import { boundsOf } from "../bounds.js";
 import { checkKey, checkPageRequest, checkRange } from "../input.js";
 import type { Database } from "./database.js";
+import type { Line } from "./line.js";
 
 export const NOW = "floor(date_part('epoch', statement_timestamp()) * 1000)";
 export const LIVE = `(expires_at IS NULL OR expires_at > ${NOW})`;
@@ -45,11 +46,13 @@ interface Gathering {
 /** Each read is one prepared statement, and so sees one state of the store. */
 export class Reads {
   readonly #database: Database;
+  readonly #line: Line;
   readonly #statements: Statements;
   #gathering: Gathering | undefined;
 
-  constructor(database: Database) {
+  constructor(database: Database, line: Line) {
     this.#database = database;
+    this.#line = line;
     this.#statements = statementsFor(database.address.schema);
   }
 
@@ -113,6 +116,10 @@ export class Reads {
   }
 
   #run<Result>(name: keyof Statements, values: unknown[]): Promise<Result[]> {
-    return this.#database.rows({ name, text: this.#statements[name], values });
+    const query = { name, text: this.#statements[name], values };
+    // A commit often follows, and is quicker in the server process that has just read its key.
+    if (name !== "get" || !this.#line.isIdle) return this.#database.rows(query);
+    this.#database.assertAnswering();
+    return this.#line.rows(query);
   }
 }

@@ -40,7 +40,7 @@ export function databaseOf(store: Store): Database | undefined {
 export async function openPostgresStore(options: PostgresStoreOptions): Promise<PostgresStore> {
   const database = await connect(options);
   const feed = new Feed(database, options.log);
-  const reads = new Reads(database);
+  const reads = new Reads(database, feed.line);
   const commits = new Commits(database, feed);
   const close = async (): Promise<void> => {
     feed.stop();
