@@ -6,12 +6,16 @@ import type { RemoteShellExecParams } from "./types.js";
 
 /** What ssh, and transports built on it, exit with when they fail themselves. */
 export const TRANSPORT_EXIT_CODE = 255;
+/** A shell reads a byte at a time, so cat is quicker for more. */
+const MAX_SHELL_COPY = 1024;
 
 /** A command with its environment, and the shell lines for each step of its life. */
 export interface ExecScript {
   text: string;
   /** Takes `text` on stdin. */
   stage: string;
+  /** What `stage` prints once the whole script is in place. */
+  receipt: string;
   run: string;
   /** Removes what is left. Prints `unstarted`, or `exited` if the command itself gave 255. */
   settle: string;
@@ -38,12 +42,30 @@ exit $code
 `;
   return {
     text,
-    stage: `umask 077 && mkdir ${dir} && exec cat >${dir}/run`,
+    stage: `umask 077 && mkdir ${dir} && ${copyInput(text)} >${dir}/run && echo 'staged' ${dir}`,
+    // Without the quotes, so that a login script which prints its command does not give it.
+    receipt: `staged ${dir}\n`,
     run: `exec /bin/sh ${dir}/run`,
     // The first rm fails if the command makes its mark at that moment.
     settle: `if [ -f ${dir}/run ]; then echo unstarted; elif [ -d ${dir} ]; then echo exited; fi
 rm -rf ${dir} 2>/dev/null || rm -rf ${dir}`,
   };
+}
+
+/**
+ * The shell copies a short text sooner than it starts cat. It does so only if printf is built in,
+ * and so works without a PATH: as a program, printf would have values in its arguments.
+ */
+function copyInput(text: string): string {
+  // Shells differ in how they read other characters.
+  if (text.length > MAX_SHELL_COPY || /[^ -~\n]/.test(text)) return "cat";
+  return String.raw`if PATH=/dev/null printf '' 2>/dev/null; then
+  set +x
+  holdfast_left=${text.split("\n").length - 1}
+  while [ $((holdfast_left -= 1)) -ge 0 ]; do
+    IFS= read -r holdfast_line && printf '%s\n' "$holdfast_line" || exit
+  done
+else cat; fi`;
 }
 
 /**

@@ -1,7 +1,7 @@
-import { HoldfastError } from "@holdfast/registry-core";
+import { deferred, HoldfastError } from "@holdfast/registry-core";
 import { runProcess } from "../shell/run-process.js";
 import type { SandboxBackendCommandResult } from "../types/backend.js";
-import { execScript, TRANSPORT_EXIT_CODE } from "./exec-script.js";
+import { type ExecScript, execScript, TRANSPORT_EXIT_CODE } from "./exec-script.js";
 import type {
   RemoteShellCommandParams,
   RemoteShellCommandSpec,
@@ -22,6 +22,8 @@ export function createRemoteShellSandboxSession(
 ): RemoteShellSandboxSession {
   let disposal: Promise<void> | undefined;
   const { formatFailure } = options;
+  /** For each staging that may outlast its `prepareExec`, a way to end it. */
+  const stagings: (() => Promise<unknown>)[] = [];
 
   function buildTransport(remoteCommand: string, tty = false): RemoteShellCommandSpec {
     const { argv, env, cwd } = options.buildCommand({ remoteCommand, tty });
@@ -47,6 +49,35 @@ export function createRemoteShellSandboxSession(
     await pipeTar(localDir, { ...buildTransport(remoteCommand), signal, formatFailure });
   }
 
+  async function stage(script: ExecScript, precondition: string | undefined): Promise<unknown> {
+    const remoteCommand = [precondition, script.stage].filter(Boolean).join("\n");
+    if (!options.mayOverlap?.()) return runCommand({ remoteCommand, stdin: script.text });
+
+    const stop = new AbortController();
+    const inPlace = deferred();
+    let tail = "";
+    const ended = runProcess({
+      ...buildTransport(remoteCommand),
+      stdin: script.text,
+      signal: stop.signal,
+      formatFailure,
+      onStdout(chunk) {
+        tail = (tail + chunk.toString()).slice(-script.receipt.length);
+        if (tail === script.receipt) inPlace.resolve();
+      },
+    });
+    stagings.push(() => {
+      stop.abort();
+      return ended.catch(() => {});
+    });
+    return Promise.race([inPlace.promise, ended]);
+  }
+
+  async function dispose(): Promise<void> {
+    await Promise.all(stagings.map((end) => end()));
+    await options.dispose?.();
+  }
+
   async function prepareExec(params: RemoteShellExecParams): Promise<RemoteShellPreparedExec> {
     const script = execScript(params);
     let settled = false;
@@ -70,8 +101,7 @@ export function createRemoteShellSandboxSession(
 
     options.assertCurrent?.();
     try {
-      const remoteCommand = [params.precondition, script.stage].filter(Boolean).join("\n");
-      await runCommand({ remoteCommand, stdin: script.text });
+      await stage(script, params.precondition);
       options.assertCurrent?.();
       return {
         ...buildTransport(script.run, params.tty),
@@ -95,6 +125,6 @@ export function createRemoteShellSandboxSession(
     runCommand,
     uploadDirectory,
     prepareExec,
-    dispose: async () => (disposal ??= options.dispose?.() ?? Promise.resolve()),
+    dispose: () => (disposal ??= dispose()),
   };
 }

@@ -16,6 +16,8 @@ export interface RemoteShellSessionOptions {
   /** Frees local resources. */
   dispose?: (() => Promise<void>) | undefined;
   formatFailure?: ((stderr: string, exitCode: number) => string) | undefined;
+  /** Whether a command may start once its script is in place, while that launch is still ending. */
+  mayOverlap?: (() => boolean) | undefined;
 }
 
 export interface RemoteShellCommandParams {

@@ -18,6 +18,8 @@ export interface RunProcessOptions {
   signal?: AbortSignal | undefined;
   allowFailure?: boolean | undefined;
   formatFailure?: ((stderr: string, exitCode: number) => string) | undefined;
+  /** Hears the output as it comes. The result still has all of it. */
+  onStdout?: ((chunk: Buffer) => void) | undefined;
 }
 
 /** Runs a local program to its end. Death by a signal gives the code that a shell would. */
@@ -85,6 +87,7 @@ function collect(options: RunProcessOptions): Promise<SandboxBackendCommandResul
     });
     const stdout = gather(child.stdout);
     const stderr = gather(child.stderr);
+    if (options.onStdout) child.stdout.on("data", options.onStdout);
     signal?.addEventListener("abort", onAbort, { once: true });
 
     // A program may exit without reading its input; its exit code tells the story.

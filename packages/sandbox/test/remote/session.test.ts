@@ -1,11 +1,11 @@
 import { execFileSync } from "node:child_process";
-import { randomBytes } from "node:crypto";
+import { randomBytes, randomInt } from "node:crypto";
 import * as fs from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test, vi } from "vitest";
 import { tempDir } from "../../../../test-support/files.js";
 import { createRemoteShellSandboxSession } from "../../src/backend-kit.js";
-import { localShell, PATH, spawnSpec } from "./support.js";
+import { localShell, PATH, processesWith, spawnSpec } from "./support.js";
 
 const open = (options = {}) =>
   createRemoteShellSandboxSession({ buildCommand: localShell, ...options });
@@ -206,6 +206,57 @@ test("SB-38 the script is private, in no argv, and gone when the command starts"
   expect(JSON.stringify(buildCommand.mock.calls)).not.toContain("s3cret");
   expect((await spawnSpec(prepared)).stdout).toBe("s3cret");
   expect(fs.existsSync(dirname(script))).toBe(false);
+});
+
+test.for([
+  ["short", ` a\\\n\n%s 'b' \\n `],
+  ["long", "x".repeat(5000)],
+  ["not ASCII", "é\u0001\t日本"],
+])("SB-38 a value that is %s is staged byte for byte", async ([, V]) => {
+  const prepared = await open().prepareExec({ remoteCommand: 'printf %s "$V"', env: { V } });
+
+  expect((await spawnSpec(prepared)).stdout).toBe(V);
+});
+
+test("SB-38 a shell whose printf is a program does not give it the script", async () => {
+  const bin = tempDir({ printf: '#!/bin/sh\necho "$@" >>"$0.log"' });
+  fs.chmodSync(join(bin, "printf"), 0o755);
+  const buildCommand = ({ remoteCommand }) => ({
+    argv: ["bash", "--norc", "-c", `enable -n printf\n${remoteCommand}`],
+    env: { PATH: `${bin}:${PATH}` },
+  });
+
+  const params = { remoteCommand: "echo $KEY", env: { KEY: "s3cret" } };
+  const prepared = await open({ buildCommand }).prepareExec(params);
+
+  expect((await spawnSpec(prepared)).stdout).toBe("s3cret\n");
+  expect(fs.readdirSync(bin)).toEqual(["printf"]);
+});
+
+test("with mayOverlap, a command need not wait for its staging to end, and dispose ends that", async () => {
+  const seconds = `600.${randomInt(1e9)}`;
+  const buildCommand = vi.fn(localShell).mockImplementationOnce(({ remoteCommand }) => ({
+    argv: ["sh", "-c", `echo "$0"; sh -c "$0"; exec sleep ${seconds}`, remoteCommand],
+    env: { PATH },
+  }));
+  const session = open({ buildCommand, mayOverlap: () => true });
+
+  const prepared = await session.prepareExec({ remoteCommand: "echo ran", env: {} });
+
+  expect((await spawnSpec(prepared)).stdout).toBe("ran\n");
+  await expect.poll(() => processesWith(`sleep\0${seconds}`), { timeout: 20_000 }).toHaveLength(1);
+  await session.dispose();
+  expect(processesWith(seconds)).toEqual([]);
+});
+
+test("with mayOverlap, a staging that gets only part of its script still fails", async () => {
+  const buildCommand = ({ remoteCommand }) =>
+    localShell({ remoteCommand: `head -n 2 | { ${remoteCommand}\n}` });
+  const session = open({ buildCommand, mayOverlap: () => true });
+
+  const staging = session.prepareExec({ remoteCommand: "true", env: {} });
+
+  await expect(staging).rejects.toMatchObject({ code: 1 });
 });
 
 test.for([{ "A-B": "" }, { "1A": "" }, { "A=B": "" }, { "A\n": "" }, { A: "s3cret\0" }])(

@@ -105,6 +105,16 @@ test.for([undefined, " ", "-oBatchMode=no", "-l@127.0.0.1", "127.0.0.1\nPort 1",
   },
 );
 
+test("SB-40 a config without inline keys is written again if it is lost", async () => {
+  const TMPDIR = shortTempDir();
+  const { run } = await sshHost(sshd.settings, { env: { TMPDIR } });
+  await run("true");
+
+  fs.unlinkSync(join(TMPDIR, fs.readdirSync(TMPDIR)[0], "0-config"));
+
+  expect(await run("true")).toMatchObject(SUCCESS);
+});
+
 test("commands share one login, and nothing of it outlives the host", async () => {
   const TMPDIR = shortTempDir();
   const { run, close } = await sshHost(sshd.settings, { env: { TMPDIR } });

@@ -1,4 +1,4 @@
-import { existsSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { isAbsolute, join } from "node:path";
 import { HoldfastError } from "@holdfast/registry-core";
 import type { SandboxSshConfig } from "../../types/config.js";
@@ -16,7 +16,8 @@ export function writeSshConfig(
   const { user, port } = parseTarget(ssh.target);
   const write = (name: string, text: string): string => {
     const path = join(dir, prefix + name);
-    writeFileSync(path, text, { mode: 0o600 });
+    const isWritten = existsSync(path) && readFileSync(path, "utf8") === text;
+    if (!isWritten) writeFileSync(path, text, { mode: 0o600 });
     return path;
   };
   const fileOf = (kind: "identity" | "certificate" | "knownHosts"): string | undefined => {
@@ -50,6 +51,10 @@ export function writeSshConfig(
   };
   const lines = Object.entries(options).filter(([, value]) => value);
   return write("config", lines.map(([name, value]) => `${name} ${value}\n`).join(""));
+}
+
+export function hasInlineKeys(ssh: SandboxSshConfig): boolean {
+  return [ssh.identityData, ssh.certificateData, ssh.knownHostsData].some((data) => data?.trim());
 }
 
 /** Pasted keys come with a BOM, CRLF, indentation or a typed "\n", and lack the last newline. */

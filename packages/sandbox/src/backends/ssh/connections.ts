@@ -1,5 +1,5 @@
 import { existsSync, readdirSync, rmSync, unlinkSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { HoldfastError } from "@holdfast/registry-core";
 import { hostClosing } from "../../errors.js";
 import { isCommandFailure, nameRemoteFailure } from "../../remote-shell/failures.js";
@@ -8,7 +8,7 @@ import type { RemoteShellSandboxSession } from "../../remote-shell/types.js";
 import { makePrivateDir } from "../../shell/private-dir.js";
 import { runProcess } from "../../shell/run-process.js";
 import type { SandboxSshConfig } from "../../types/config.js";
-import { writeSshConfig } from "./config-file.js";
+import { hasInlineKeys, writeSshConfig } from "./config-file.js";
 import { explainSshFailure } from "./failures.js";
 import { formatTarget, parseTarget } from "./target.js";
 
@@ -48,7 +48,11 @@ export class SshConnections {
     const target = parseTarget(ssh.target);
     const connection = this.#connectionWithRoom(ssh);
     const dir = dirname(connection.socket);
-    const prefix = `session-${this.#sessionCount++}-`;
+    // Keys are on disk only while a session needs them. A config without any serves the next too.
+    const ownsFiles = hasInlineKeys(ssh);
+    const prefix = ownsFiles
+      ? `session-${this.#sessionCount++}-`
+      : `${basename(connection.socket)}-`;
     let config: string;
     connection.sessions++;
     const session = createRemoteShellSandboxSession({
@@ -58,9 +62,11 @@ export class SshConnections {
         const argv = [ssh.command, "-F", config, ...terminal, target.host, remoteCommand];
         return { argv, env: this.#env };
       },
+      // An overlap takes one more of sshd's sessions, which a busy connection cannot spare.
+      mayOverlap: () => connection.sessions === 1,
       async dispose() {
         connection.sessions--;
-        const names = existsSync(dir) ? readdirSync(dir) : [];
+        const names = ownsFiles && existsSync(dir) ? readdirSync(dir) : [];
         for (const name of names) if (name.startsWith(prefix)) unlinkSync(join(dir, name));
       },
     });
