@@ -3,11 +3,11 @@ import type {
   AccessResult,
   UploadCheckInput,
   CheckResult,
-  FileInput,
   InstanceServices,
   Metadata,
   Output,
 } from "@holdfast/file-pipeline/plugin";
+import { withBytes } from "./whole-file.js";
 
 export type Sharp = InstanceServices["images"]["sharp"];
 export type Image = ReturnType<Sharp>;
@@ -46,28 +46,20 @@ export async function replaceWith(
   outputs: { createOutput(): Promise<Output> },
   signal: AbortSignal,
 ): Promise<AccessResult> {
-  let edited: Uint8Array;
+  const file = await input.getFile();
   try {
-    edited = await edit(await bytesOf(await input.getFile(), signal), input);
+    return await withBytes(file, signal, async (bytes) => {
+      const edited = await edit(bytes, input);
+      signal.throwIfAborted();
+      const output = await outputs.createOutput();
+      await output.write(ReadableStream.from([edited]));
+      return { status: "replace", output };
+    });
   } catch (error) {
     // Damage inside a whole file shows only here, and is no fault of the plugin's.
     if (error instanceof BadImage) return { status: "reject", reason: error.message };
     throw error;
   }
-  signal.throwIfAborted();
-  const output = await outputs.createOutput();
-  await output.write(ReadableStream.from([edited]));
-  return { status: "replace", output };
-}
-
-async function bytesOf(file: FileInput, signal: AbortSignal): Promise<Buffer> {
-  const chunks: Uint8Array[] = [];
-  for await (const chunk of await file.openRead()) {
-    signal.throwIfAborted();
-    chunks.push(chunk);
-  }
-  const [first] = chunks;
-  return chunks.length === 1 && Buffer.isBuffer(first) ? first : Buffer.concat(chunks);
 }
 
 /** Upright, and with all its frames if it is to stay `animated`. */

@@ -2,7 +2,7 @@ import { type FileHandle, mkdir, open, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { HoldfastError, type Logger, messageOf, thisProcess } from "@holdfast/registry-core";
 import { clearLeftovers, tempName } from "./leftovers.js";
-import { MEMORY_BYTES, MemoryFile } from "./memory.js";
+import { MEMORY_BYTES, MemoryFile, MemoryPool } from "./memory.js";
 import { type Bytes, chunksOf, discard, isStream } from "./streams.js";
 
 /** Each read and write is a trip to the thread pool, which image work keeps busy. */
@@ -11,7 +11,7 @@ const BATCH_BYTES = 512 * 1024;
 export interface TempFile {
   readonly path: string;
   readonly size: number;
-  /** All of it, if it is kept in memory. There is then nothing at `path`. */
+  /** All of it, if it is in memory and not at `path`. Keep no reference past `remove`. */
   readonly bytes: Buffer | undefined;
   /** Harmless to repeat, and never rejects. */
   remove(): Promise<void>;
@@ -27,7 +27,7 @@ export class TempSpace {
   readonly #maker = thisProcess();
   readonly #files = new Set<TempFile>();
   readonly #cleared: Promise<void>;
-  readonly #memory: { bytes: number };
+  readonly #memory: MemoryPool;
   #used = 0;
 
   constructor(
@@ -39,7 +39,7 @@ export class TempSpace {
     this.#dir = dir;
     this.#budget = budget;
     this.#logger = logger;
-    this.#memory = { bytes: memoryBytes };
+    this.#memory = new MemoryPool(memoryBytes);
     this.#cleared = clearLeftovers(dir).catch((error: unknown) => this.#warn(error));
   }
 
@@ -96,8 +96,10 @@ export class TempSpace {
       size: 0,
       bytes: undefined,
       remove: async (): Promise<void> => {
+        const wasInMemory = file.bytes !== undefined;
+        file.bytes = undefined;
         memory.release();
-        if (!file.bytes) {
+        if (!wasInMemory) {
           await rm(file.path, { force: true }).catch((error: unknown) => this.#warn(error));
         }
         if (this.#files.delete(file)) this.#used -= file.size;
@@ -142,14 +144,35 @@ class DiskWriter {
 }
 
 export function readTempFile(file: TempFile): Bytes {
-  return file.bytes ? readMemory(file.bytes) : readDisk(file);
+  return file.bytes ? readMemory(file) : readDisk(file);
+}
+
+/** Into the start of `room`, or into a new buffer if it does not fit there. */
+export async function copyTempFile(
+  file: TempFile,
+  room: Uint8Array | undefined,
+  signal: AbortSignal,
+): Promise<Uint8Array> {
+  const target = room && room.length >= file.size ? room : Buffer.allocUnsafeSlow(file.size);
+  if (file.bytes) {
+    target.set(file.bytes);
+  } else {
+    let filled = 0;
+    for await (const chunk of chunksOf(readDisk(file), signal)) {
+      target.set(chunk, filled);
+      filled += chunk.length;
+    }
+  }
+  return target.subarray(0, file.size);
 }
 
 /** Gives a copy, since a reader may change what it gets. */
-function readMemory(bytes: Buffer): Bytes {
+function readMemory(file: TempFile): Bytes {
   return new ReadableStream<Uint8Array>(
     {
       pull(controller) {
+        const { bytes } = file;
+        if (!bytes) throw new Error("A temporary file was read after its removal.");
         const copy = Buffer.allocUnsafeSlow(bytes.length);
         if (bytes.copy(copy) > 0) controller.enqueue(copy);
         controller.close();

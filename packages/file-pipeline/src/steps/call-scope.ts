@@ -4,7 +4,7 @@ import { HoldfastError, isHoldfastError } from "@holdfast/registry-core";
 import type { InstanceCall } from "../instances-port.js";
 import type { Content } from "../io/content.js";
 import { type Bytes, discard, isStream, watched } from "../io/streams.js";
-import { readTempFile, type TempFile } from "../io/temp-space.js";
+import { copyTempFile, readTempFile, type TempFile } from "../io/temp-space.js";
 import type {
   FileInput,
   Metadata,
@@ -80,6 +80,8 @@ export class CallScope {
     return Object.freeze({
       metadata: Object.freeze({ ...this.#content.metadata }),
       openRead: async () => this.#read(await this.#load()),
+      readAll: async (room?: Uint8Array) =>
+        copyTempFile(await this.#load(), room, this.#closed.signal),
     });
   }
 

@@ -32,6 +32,11 @@ export interface FileInput {
   readonly metadata: Readonly<Metadata>;
   /** Each stream starts at byte 0. */
   openRead(): Promise<ReadableStream<Uint8Array>>;
+  /**
+   * A copy of the whole file: at the start of `room` if it fits there, else in a new buffer.
+   * Missing on an output and in older hosts.
+   */
+  readAll?(room?: Uint8Array): Promise<Uint8Array>;
 }
 
 export interface Output extends FileInput {

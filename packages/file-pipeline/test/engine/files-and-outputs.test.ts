@@ -16,7 +16,7 @@ test("FP-25 FP-26 FP-33 a file shows no path, is read-only, and each read starts
   const content = "0123456789".repeat(60_000);
   expect.assertions(3);
   await host.process(async ({ file }) => {
-    expect(Object.keys(file)).toEqual(["metadata", "openRead"]);
+    expect(Object.keys(file)).toEqual(["metadata", "openRead", "readAll"]);
     expect(() => (file.metadata.width = 1)).toThrow(TypeError);
     await (await file.openRead()).getReader().read();
     expect((await read(file)) === content).toBe(true);

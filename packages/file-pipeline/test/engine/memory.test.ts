@@ -1,7 +1,7 @@
 import { readdirSync } from "node:fs";
 import { expect, test } from "vitest";
 import { tempDir } from "../../../../test-support/files.js";
-import { readTempFile, TempSpace } from "../../src/io/temp-space.js";
+import { copyTempFile, readTempFile, TempSpace } from "../../src/io/temp-space.js";
 
 const KIB = 1024;
 
@@ -50,4 +50,30 @@ test("a reader that changes its bytes does not change the file", async () => {
   const file = await spaceWith(KIB * KIB).save(2);
   for await (const chunk of readTempFile(file)) chunk.fill(9);
   expect((await contentOf(file)).equals(expected(2))).toBe(true);
+});
+
+test("a removed file's memory serves the next, which a late reader does not get", async () => {
+  const { save } = spaceWith(KIB * KIB);
+  const first = await save(5);
+  const memory = first.bytes.buffer;
+  const late = readTempFile(first);
+  await first.remove();
+  const second = await save(3);
+  expect(second.bytes.buffer === memory).toBe(true);
+  expect((await contentOf(second)).equals(expected(3))).toBe(true);
+  await expect(late.getReader().read()).rejects.toThrow("after its removal");
+});
+
+test.each([
+  ["memory", KIB * KIB],
+  ["disk", 0],
+])("a file in %s is copied into the reader's room if it fits", async (_, memoryBytes) => {
+  const file = await spaceWith(memoryBytes).save(7);
+  for (const size of [file.size - 1, file.size, file.size + 1]) {
+    const room = new Uint8Array(size);
+    const copy = await copyTempFile(file, room, new AbortController().signal);
+    expect(expected(7).equals(copy)).toBe(true);
+    expect(copy.buffer === room.buffer).toBe(size >= file.size);
+    copy.fill(9);
+  }
 });
