@@ -55,6 +55,20 @@ test("PV-51 a whole fork dumps exactly as its source does, so no trigger fired",
   expect(await values(location, "TABLE audit")).toEqual(["added"]);
 });
 
+test("PV-51 views that need a primary key are made after it, and unchecked rows still load", async () => {
+  const source = await createSource(`
+    CREATE TABLE t (id int PRIMARY KEY, name text); INSERT INTO t VALUES (1, 'a'), (2, '');
+    ALTER TABLE t ADD CONSTRAINT named CHECK (name <> '') NOT VALID;
+    CREATE MATERIALIZED VIEW grouped AS SELECT id, name FROM t GROUP BY id;
+    CREATE VIEW over_it AS SELECT t.id, t.name FROM t, grouped GROUP BY t.id;
+    COMMENT ON MATERIALIZED VIEW grouped IS 'late'`);
+  const { location } = await fork(source.url);
+
+  const flags = ["--no-owner", "--no-privileges"];
+  expect(await dump(location, ...flags)).toBe(await dump(source.url, ...flags));
+  expect(await values(location, "SELECT id FROM over_it ORDER BY id")).toEqual([1, 2]);
+});
+
 test("PV-44 a sample has its own views, generated columns and statistics", async () => {
   const source = await createSource(RICH_SCHEMA);
   const { location, tables } = await fork(source.url, { sampleRate: 0.3 });

@@ -69,6 +69,10 @@ function copy(from: Buffer, start: number, end: number, into: Buffer, at: number
   return at;
 }
 
+/** `readInt32BE` without its checks, which cost more than the read. */
+export const int32At = (bytes: Buffer, at: number): number =>
+  (bytes[at]! << 24) | (bytes[at + 1]! << 16) | (bytes[at + 2]! << 8) | bytes[at + 3]!;
+
 /** For each byte, 1 if it is a character that `pattern` matches. */
 export function byteClass(pattern: RegExp): Uint8Array {
   return Uint8Array.from({ length: 256 }, (_, byte) => +pattern.test(String.fromCharCode(byte)));

@@ -1,3 +1,4 @@
+import type { CellBatch } from "../driver.js";
 import type { Schema, Table } from "../schema.js";
 import type { ColumnRedaction } from "../types.js";
 import { adviseOn, isFieldName } from "./advice.js";
@@ -109,14 +110,18 @@ async function visitTable(
   for await (const batch of read(table, columns)) {
     for (const [column, { plan, visit }] of visits.entries()) {
       try {
-        for (let row = 0; row < batch.rows; row++) {
-          const cell = batch.get(row, column);
-          if (cell !== null) visit(cell);
-        }
+        visitColumn(batch, column, visit);
       } catch (error) {
         throw inColumn(plan.label, error);
       }
     }
+  }
+}
+
+function visitColumn(batch: CellBatch, column: number, visit: CellVisitor): void {
+  for (let row = 0; row < batch.rows; row++) {
+    const cell = batch.get(row, column);
+    if (cell !== null) visit(cell);
   }
 }
 

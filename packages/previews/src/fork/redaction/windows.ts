@@ -1,3 +1,5 @@
+import { int32At } from "./bytes.js";
+
 export const WINDOW = 8;
 export const NOWHERE = -1;
 
@@ -23,7 +25,7 @@ export class Windows {
   }
 
   add(bytes: Buffer, at: number): void {
-    const hash = mix(bytes.readInt32BE(at), bytes.readInt32BE(at + 4));
+    const hash = mix(int32At(bytes, at), int32At(bytes, at + 4));
     const word = this.words[hash >>> this.shift]!;
     if ((word | bitsOf(hash)) !== word) this.distinct++;
     this.words[hash >>> this.shift] = word | bitsOf(hash);
@@ -45,7 +47,7 @@ export class Windows {
     if (end - start < WINDOW) return NOWHERE;
     const { words, shift } = this;
     let first = (bytes[start]! << 16) | (bytes[start + 1]! << 8) | bytes[start + 2]!;
-    let second = bytes.readInt32BE(start + 3);
+    let second = int32At(bytes, start + 3);
     for (let last = start + WINDOW - 1; last < end; last++) {
       first = (first << 8) | (second >>> 24);
       second = (second << 8) | bytes[last]!;

@@ -2,7 +2,7 @@ import { HoldfastError } from "@holdfast/registry-core";
 import type { RelationRow } from "./catalog-queries.js";
 import { type Catalog, nameOf } from "./catalog.js";
 import { listed } from "./errors.js";
-import type { DumpEntry } from "./pg-dump.js";
+import type { Dump, DumpEntry } from "./pg-dump.js";
 import { quote, type Session } from "./session.js";
 
 /** They hold addresses and credentials of other servers (PV-51). */
@@ -12,11 +12,6 @@ const CARRIED_SETTINGS =
   /^(search_path|TimeZone|DateStyle|IntervalStyle|default_text_search_config)$/i;
 
 export const OMIT_REMEDY = "To fork without it, list its name in the Yard's omitObjects.";
-
-export interface Dump {
-  readonly preData: readonly DumpEntry[];
-  readonly postData: readonly DumpEntry[];
-}
 
 /** Of `pg_database`'s columns, those that decide how text is stored and sorted. */
 export interface Locale {

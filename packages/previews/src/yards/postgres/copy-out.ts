@@ -1,5 +1,6 @@
 import { Readable } from "node:stream";
 import type { Connection, Submittable } from "pg";
+import { int32At } from "../../fork/redaction/bytes.js";
 
 const COPY_OUT_RESPONSE = 0x48;
 const COPY_DATA = 0x64;
@@ -70,27 +71,31 @@ export class CopyOut extends Readable implements Submittable {
 
   /** Moves the rows' bytes to the chunk's start. It stops at a cut header, or when the rows end. */
   private unframe(chunk: Buffer): { read: number; written: number } {
+    let { bytesLeft, inData } = this;
     let read = 0;
     let written = 0;
     for (;;) {
-      const end = Math.min(read + this.bytesLeft, chunk.length);
-      this.bytesLeft -= end - read;
-      if (this.inData && end - read < SHORT) {
+      const end = Math.min(read + bytesLeft, chunk.length);
+      bytesLeft -= end - read;
+      if (inData && end - read < SHORT) {
         while (read < end) chunk[written++] = chunk[read++]!;
-      } else if (this.inData) {
+      } else if (inData) {
         chunk.copyWithin(written, read, end);
         written += end - read;
       }
       read = end;
-      if (chunk.length - read < HEADER) return { read, written };
+      if (chunk.length - read < HEADER) break;
 
       const type = chunk[read]!;
-      this.inData = type === COPY_DATA;
-      if (!this.inData && type !== COPY_OUT_RESPONSE && !ASIDES.includes(type)) {
-        return { read, written };
+      inData = type === COPY_DATA;
+      if (!inData && type !== COPY_OUT_RESPONSE && !ASIDES.includes(type)) {
+        break;
       }
-      this.bytesLeft = chunk.readInt32BE(read + 1) - (HEADER - 1);
+      bytesLeft = int32At(chunk, read + 1) - (HEADER - 1);
       read += HEADER;
     }
+    this.bytesLeft = bytesLeft;
+    this.inData = inData;
+    return { read, written };
   }
 }

@@ -1,5 +1,7 @@
+import { isAscii } from "node:buffer";
 import type { CellBatch } from "../../fork/driver.js";
 import type { Fingerprinter } from "../../fork/fingerprint.js";
+import { byteClass, withRoomFor } from "../../fork/redaction/bytes.js";
 import type { Cell } from "../../fork/schema.js";
 
 const TAB = 9;
@@ -11,18 +13,32 @@ const HEX_PREFIX = 3;
 const UNESCAPED: Record<string, string> = { b: "\b", f: "\f", n: "\n", r: "\r", t: "\t", v: "\v" };
 const ESCAPED: Record<string, string> = { "\\": "\\\\", "\n": "\\n", "\r": "\\r", "\t": "\\t" };
 
-/** Regroups a stream of COPY's text format so that each piece ends with a row. */
+/** The server sends 8 kB at a time, too little to be worth a pass through the engine. */
+const BATCH_BYTES = 96 * 1024;
+/** Only a very long row makes a batch larger than this. */
+const MOST_DECODED_AT_ONCE = 1024 * 1024;
+/** Room for the starts of cells is made once for this many bytes. */
+const STRETCH = 16 * 1024;
+/** Below this, a loop moves bytes sooner than a call does. */
+const SHORT = 128;
+const SEPARATORS = byteClass(/[\t\n]/);
+
+/** Regroups a stream of COPY's text format into batches that each end with a row. */
 export async function* wholeRows(chunks: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
-  let partial: Buffer[] = [];
+  let held: Buffer[] = [];
+  let length = 0;
   for await (const chunk of chunks) {
-    const end = chunk.lastIndexOf(NEWLINE) + 1;
-    if (end > 0) {
-      const rows = chunk.subarray(0, end);
-      yield partial.length === 0 ? rows : Buffer.concat([...partial, rows]);
-      partial = [];
+    length += chunk.length;
+    const end = length < BATCH_BYTES ? 0 : chunk.lastIndexOf(NEWLINE) + 1;
+    if (end === 0) {
+      held.push(chunk);
+      continue;
     }
-    if (end < chunk.length) partial.push(chunk.subarray(end));
+    yield Buffer.concat([...held, chunk.subarray(0, end)]);
+    held = [chunk.subarray(end)];
+    length = chunk.length - end;
   }
+  if (length > 0) yield Buffer.concat(held);
 }
 
 /** Rows in COPY's text format, decoded only where they are read. One object serves a whole scan. */
@@ -31,6 +47,8 @@ export class TextRows implements CellBatch {
   private bytes: Buffer = Buffer.alloc(0);
   /** Where each cell starts, and then the end. One separator follows every cell. */
   private starts = new Int32Array(1);
+  /** All of `bytes`, once a cell is read; false if they are not ASCII, or too many. */
+  private ascii: string | false | undefined;
   private changes = new Map<number, Cell>();
   private readonly binary: readonly boolean[];
   private readonly width: number;
@@ -43,20 +61,13 @@ export class TextRows implements CellBatch {
   }
 
   load(bytes: Buffer): void {
-    let starts = this.starts;
     let cells = 0;
-    for (let at = 0; at < bytes.length; at++) {
-      const byte = bytes[at];
-      if (byte !== TAB && byte !== NEWLINE) continue;
-      if (++cells === starts.length) {
-        const larger = new Int32Array(2 * cells);
-        larger.set(starts);
-        starts = larger;
-      }
-      starts[cells] = at + 1;
+    for (let from = 0; from < bytes.length; from += STRETCH) {
+      this.starts = withRoomFor(this.starts, cells + STRETCH);
+      cells = markCells(bytes, from, Math.min(from + STRETCH, bytes.length), this.starts, cells);
     }
     this.bytes = bytes;
-    this.starts = starts;
+    this.ascii = undefined;
     this.rows = cells / this.width;
     this.changes = new Map();
   }
@@ -70,7 +81,7 @@ export class TextRows implements CellBatch {
     if (this.binary[column]) {
       return Buffer.from(this.bytes.toString("latin1", start + HEX_PREFIX, end), "hex");
     }
-    const text = this.bytes.toString("utf8", start, end);
+    const text = this.textAt(start, end);
     if (!text.includes("\\")) return text;
     return text.replace(/\\(.)/g, (_, letter: string) => UNESCAPED[letter] ?? letter);
   }
@@ -92,20 +103,45 @@ export class TextRows implements CellBatch {
   encode(): Buffer {
     if (this.changes.size === 0) return this.bytes;
     const cells = Int32Array.from(this.changes.keys()).toSorted();
-    const texts = Array.from(cells, (cell) =>
-      encodeCell(this.changes.get(cell)!, this.binary[cell % this.width]!),
-    );
-    const added = texts.reduce((sum, text) => sum + Buffer.byteLength(text), 0);
-    const output = Buffer.allocUnsafe(this.bytes.length + added);
+    // Encoded in one call. No encoded cell holds a tab.
+    const changed = Buffer.from(`${this.encodeCells(cells).join("\t")}\t`);
+    const output = Buffer.allocUnsafe(this.bytes.length + changed.length);
+    return output.subarray(0, this.splice(cells, changed, output));
+  }
+
+  private encodeCells(cells: Int32Array): string[] {
+    const { changes, binary, width } = this;
+    return Array.from(cells, (cell) => encodeCell(changes.get(cell)!, binary[cell % width]!));
+  }
+
+  /** Writes the rows with the `changed` texts in the place of `cells`, and returns the length. */
+  private splice(cells: Int32Array, changed: Buffer, output: Buffer): number {
+    const { bytes, starts } = this;
     let read = 0;
+    let taken = 0;
     let written = 0;
-    cells.forEach((cell, index) => {
-      written += this.bytes.copy(output, written, read, this.starts[cell]);
-      written += output.write(texts[index]!, written);
-      read = this.starts[cell + 1]! - 1;
-    });
-    written += this.bytes.copy(output, written, read);
-    return output.subarray(0, written);
+    for (let index = 0; index <= cells.length; index++) {
+      const end = index < cells.length ? starts[cells[index]!]! : bytes.length;
+      if (end - read > SHORT) {
+        output.set(bytes.subarray(read, end), written);
+        written += end - read;
+      } else {
+        while (read < end) output[written++] = bytes[read++]!;
+      }
+      if (index === cells.length) break;
+      while (changed[taken] !== TAB) output[written++] = changed[taken++]!;
+      taken++;
+      read = starts[cells[index]! + 1]! - 1;
+    }
+    return written;
+  }
+
+  /** A slice of a string costs far less than a call to the decoder. */
+  private textAt(start: number, end: number): string {
+    const { bytes } = this;
+    this.ascii ??=
+      bytes.length <= MOST_DECODED_AT_ONCE && isAscii(bytes) && bytes.toString("latin1");
+    return this.ascii ? this.ascii.slice(start, end) : bytes.toString("utf8", start, end);
   }
 
   private isNull(start: number): boolean {
@@ -113,9 +149,35 @@ export class TextRows implements CellBatch {
   }
 }
 
+/** Notes where cells start, four bytes at a time, and returns their new count. */
+function markCells(
+  bytes: Buffer,
+  from: number,
+  to: number,
+  starts: Int32Array,
+  cells: number,
+): number {
+  const words = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+  for (let word = from; word < to; word += 4) {
+    if (word + 4 <= to && !mayHoldSeparator(words.getInt32(word, true))) continue;
+    for (let at = word; at < word + 4 && at < to; at++) {
+      // Written for every byte and kept for a separator: a branch would often be mispredicted.
+      starts[cells + 1] = at + 1;
+      cells += SEPARATORS[bytes[at]!]!;
+    }
+  }
+  return cells;
+}
+
+/** Whether any of the four bytes is below 11, as a tab and a newline are. */
+const mayHoldSeparator = (word: number): boolean =>
+  ((word - 0x0b0b0b0b) & ~word & 0x80808080) !== 0;
+
 function encodeCell(value: Cell, binary: boolean): string {
   if (value === null) return "\\N";
   if (value instanceof Uint8Array) return `\\\\x${Buffer.from(value).toString("hex")}`;
   if (binary) return encodeCell(Buffer.from(String(value)), true);
-  return String(value).replace(/[\\\n\r\t]/g, (character) => ESCAPED[character]!);
+  const text = String(value);
+  if (!/[\\\n\r\t]/.test(text)) return text;
+  return text.replace(/[\\\n\r\t]/g, (character) => ESCAPED[character]!);
 }

@@ -29,11 +29,12 @@ export async function* readRows(
 /** After a rejection the session is of no more use. */
 export async function writeRows(
   session: Session,
-  write: { doing: string; into: string },
+  write: { doing: string; into: string; freeze: boolean },
   chunks: AsyncIterable<Buffer>,
 ): Promise<void> {
+  const sql = `COPY ${write.into} FROM STDIN (FREEZE ${write.freeze})`;
   // Not `pipeline`: this stream throws if it is written to or destroyed after the server's error.
-  const stream = session.client.query(copyFrom(`COPY ${write.into} FROM STDIN`));
+  const stream = session.client.query(copyFrom(sql));
   let failure: unknown;
   let resume = (): void => {};
   stream.on("error", (error) => {

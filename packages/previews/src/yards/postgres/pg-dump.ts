@@ -2,7 +2,7 @@ import { execFile, type ExecFileException } from "node:child_process";
 import { HoldfastError } from "@holdfast/registry-core";
 import type { Address } from "./url.js";
 
-const LARGEST_SCHEMA_BYTES = 128 * 1024 * 1024;
+const LARGEST_SCHEMA_BYTES = 256 * 1024 * 1024;
 const LEFT_BEHIND = [
   "--no-owner",
   "--no-privileges",
@@ -12,6 +12,10 @@ const LEFT_BEHIND = [
   "--no-tablespaces",
   "--no-blobs",
 ];
+
+/** Any other object is post-data only by depending on one of these, and so comes after it. */
+const POST_DATA_TYPE =
+  /^(.*CONSTRAINT|INDEX|INDEX ATTACH|STATISTICS|(EVENT )?TRIGGER|RULE|POLICY|ROW SECURITY|MATERIALIZED VIEW DATA)$/;
 
 export interface DumpRequest {
   readonly program: string;
@@ -30,12 +34,16 @@ export interface DumpEntry {
   readonly sql: string;
 }
 
-export function dumpSection(
-  section: "pre-data" | "post-data",
-  request: DumpRequest,
-): Promise<DumpEntry[]> {
+/** What is made before the rows are loaded, and what after. */
+export interface Dump {
+  readonly preData: readonly DumpEntry[];
+  readonly postData: readonly DumpEntry[];
+}
+
+export function dumpSchema(request: DumpRequest): Promise<Dump> {
   const args = [
-    `--section=${section}`,
+    "--section=pre-data",
+    "--section=post-data",
     `--snapshot=${request.snapshotId}`,
     `--lock-wait-timeout=${Math.ceil(request.lockWaitSeconds * 1000)}`,
     "--encoding=UTF8",
@@ -50,9 +58,19 @@ export function dumpSection(
   return new Promise((resolve, reject) => {
     execFile(request.program, args, options, (error, script, complaint) => {
       if (error) reject(explainFailure(error, complaint, request));
-      else resolve(splitDump(script));
+      else resolve(intoSections(splitDump(script)));
     });
   });
+}
+
+/** The script does not mark where its second section begins. Each gets the opening setting. */
+function intoSections(entries: readonly DumpEntry[]): Dump {
+  const found = entries.findIndex(({ type }) => POST_DATA_TYPE.test(type));
+  const boundary = found === -1 ? entries.length : found;
+  return {
+    preData: entries.slice(0, boundary),
+    postData: [entries[0]!, ...entries.slice(boundary)],
+  };
 }
 
 /** Other users of the machine can read a program's arguments, but not its environment. */

@@ -1,8 +1,8 @@
 import type { YardAddress } from "../types.js";
-import { type DatabaseFacts, type Dump, policyWarnings } from "./blueprint.js";
+import { type DatabaseFacts, policyWarnings } from "./blueprint.js";
 import { readDatabaseFacts, selectEntries } from "./blueprint.js";
 import { readCatalog } from "./catalog.js";
-import { dumpSection } from "./pg-dump.js";
+import { type Dump, dumpSchema } from "./pg-dump.js";
 import { planSearchVectors } from "./search-vectors.js";
 import { readSequences, type SequencePosition } from "./sequences.js";
 import type { Session } from "./session.js";
@@ -33,12 +33,11 @@ export async function readSource(session: Session, yard: YardAddress): Promise<S
     signal: AbortSignal.any([dumping.signal, ...(session.signal ? [session.signal] : [])]),
   };
   try {
-    const [preData, postData, catalog] = await Promise.all([
-      dumpSection("pre-data", request),
-      dumpSection("post-data", request),
+    const [dump, catalog] = await Promise.all([
+      dumpSchema(request),
       readCatalog(session, relations),
     ]);
-    const entries = selectEntries({ preData, postData }, catalog, omitObjects);
+    const entries = selectEntries(dump, catalog, omitObjects);
     const facts = await readDatabaseFacts(session);
     const searchVectors = await planSearchVectors(session, catalog);
     return {

@@ -70,7 +70,7 @@ export class PostgresWriter implements ForkWriter {
 
   async copy(copy: TableCopy): Promise<void> {
     const { snapshot } = this.source;
-    await loadRows(snapshot, this.fork, copy);
+    await loadRows(snapshot, this.fork, copy, { mayLock: this.indexesMeanwhile });
     // The server indexes this table while the next one is loaded. A failure is met in `finish`.
     const table = snapshot.catalog.tables.get(copy.table.name)!;
     this.indexing = this.indexing.then(() => this.index(table));
