@@ -1,3 +1,4 @@
+import Module from "node:module";
 import { createHost, type Host } from "@holdfast/host";
 import { installResolveHook } from "@holdfast/loader";
 import { deferred } from "@holdfast/registry-core";
@@ -33,6 +34,7 @@ export async function runHost(
   installResolveHook();
   const host = await createHost({
     ...settings,
+    cacheDir: compileCacheDir(),
     log: createLog({ json: options.json }),
     reservedCommands: reservedPaths(),
     shutdownDelayMs: options.shutdownDelayMs,
@@ -62,6 +64,11 @@ export async function runHost(
     reportCleanup(await withProgress("Waiting for running calls", host.close()));
     await withdraw?.();
   }
+}
+
+/** Set by the command's launcher, unless the user has turned it off. Node 20 has none. */
+function compileCacheDir(): string | undefined {
+  return (Module as { getCompileCacheDir?: () => string | undefined }).getCompileCacheDir?.();
 }
 
 async function warnOfOtherHosts({ registry }: Host, dataDir: string): Promise<void> {

@@ -85,6 +85,7 @@ export function hostContracts(
       paths: options.pluginPaths?.map((path) => resolve(path)),
       installedPaths: [dataPaths(root).plugins],
       bundledPaths: options.bundledPaths ?? bundledPluginPaths(),
+      cacheDir: options.cacheDir,
       workspacePaths: [join(workspaceDir, "plugins")],
       sealStoredSecrets: canServe(options) && options.ownership !== "owned",
       veto: writablePluginVeto(workspaceDir),

@@ -20,6 +20,8 @@ export interface HostOptions extends Pick<
   pluginPaths?: readonly string[] | undefined;
   /** Takes the place of the plugins that come with the host; `[]` leaves them all out. */
   bundledPaths?: readonly string[] | undefined;
+  /** Keeps the built code of bundled plugins between starts. Whoever can write it can run code. */
+  cacheDir?: string | undefined;
   /** Takes the place of `gateway.auth.token`. */
   token?: string | undefined;
   /** Takes the place of `gateway.shutdownDelayMs`. */

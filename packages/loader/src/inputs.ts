@@ -38,6 +38,10 @@ export class Inputs {
     return [...this.#stamps.keys()];
   }
 
+  stamps(): [path: string, stamp: string][] {
+    return [...this.#stamps];
+  }
+
   changed(): boolean {
     return [...this.#stamps].some(([path, stamp]) => stampOf(path) !== stamp);
   }

@@ -8,6 +8,7 @@ import {
   type OpenedPlugin,
 } from "@holdfast/registry-core";
 import { type Bundle, bundleEntries } from "./code/bundle.js";
+import { bundleThroughCache } from "./code/bundle-cache.js";
 import { definitionOf } from "./code/definition.js";
 import { changedDependencies } from "./code/dependency-changes.js";
 import type { HostModuleTable } from "./code/host-modules.js";
@@ -36,16 +37,18 @@ export interface Prepared {
 }
 
 /** Never rejects: `openPrepared` throws what went wrong. */
-export async function prepare(rootDir: string, setup: LoadSetup): Promise<Prepared> {
+export async function prepare(
+  rootDir: string,
+  setup: LoadSetup,
+  cacheDir?: string,
+): Promise<Prepared> {
   const inputs = new Inputs();
   const plugin = await readPluginDir(rootDir, setup.formats, inputs);
   try {
     refuseIfBroken(plugin.problems);
-    return {
-      plugin,
-      inputs,
-      outcome: { bundle: await bundleEntries({ plugin, table: setup.table, inputs }) },
-    };
+    const source = { plugin, table: setup.table, inputs };
+    const bundle = await (cacheDir ? bundleThroughCache(source, cacheDir) : bundleEntries(source));
+    return { plugin, inputs, outcome: { bundle } };
   } catch (error) {
     inputs.addTree(rootDir);
     return { plugin, inputs, outcome: { error } };

@@ -6,6 +6,7 @@ import type { PluginDir } from "../manifests/plugin-dir.js";
 import { isOwnFile } from "../paths.js";
 import {
   type HostModuleTable,
+  importShared,
   OLD_TYPEBOX,
   packageNameOf,
   reexportSource,
@@ -129,8 +130,7 @@ export class Externals {
   }
 
   async #share(specifier: string): Promise<void> {
-    const load = this.#table.get(specifier) ?? (() => import(specifier) as Promise<object>);
-    this.shared.set(specifier, await load());
+    this.shared.set(specifier, await importShared(this.#table, specifier));
   }
 
   #importStub(key: string): OnLoadResult {

@@ -32,6 +32,11 @@ export function hostModuleTable(modules: HostModules = {}): HostModuleTable {
   return new Map([...typebox, ...Object.entries(modules)]);
 }
 
+/** One of the host's modules, or else one of Node's. */
+export function importShared(table: HostModuleTable, specifier: string): Promise<object> {
+  return table.get(specifier)?.() ?? (import(specifier) as Promise<object>);
+}
+
 export function packageNameOf(specifier: string): string {
   return specifier.split("/", specifier.startsWith("@") ? 2 : 1).join("/");
 }

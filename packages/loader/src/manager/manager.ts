@@ -68,6 +68,7 @@ export class Manager implements PluginManager {
   /** For reading the disk and the store, so that an older reading never replaces a newer one. */
   readonly #inTurn = oneAtATime();
   readonly #sealsStored: boolean;
+  readonly #cacheDir: string | undefined;
   #scanned = false;
 
   constructor(registry: Registry, options: PluginManagerOptions) {
@@ -76,6 +77,7 @@ export class Manager implements PluginManager {
     this.#registry = registry;
     this.#sealsStored = options.sealStoredSecrets ?? true;
     this.#veto = options.veto;
+    this.#cacheDir = options.cacheDir;
     this.#catalog = new Catalog(options, formats);
     this.#choices = new Choices(() => registry.findPort(storePort));
     this.#sources = new Sources(registry, setup, (id) => this.reload([id]));
@@ -118,7 +120,7 @@ export class Manager implements PluginManager {
     await Promise.all(outdated.filter((id) => !this.#wanted(id)).map((id) => this.#apply(id)));
 
     const toLoad = [...this.#catalog.plugins.values()].filter(({ id }) => this.#isOutdated(id));
-    for (const found of toLoad) this.#sources.readAhead(found);
+    for (const found of toLoad) this.#sources.readAhead(found, this.#cacheDir);
     for (const { id } of toLoad) this.settings.logOverrides(id);
     // One at a time, so that the load order decides who gets a contested name.
     for (const { id } of toLoad) if (this.#isOutdated(id)) await this.#applyEach([id]);

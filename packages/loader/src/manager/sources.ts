@@ -30,8 +30,10 @@ export class Sources {
   }
 
   /** Starts bundling a plugin whose turn is yet to come. */
-  readAhead({ id, dir }: Found): void {
-    this.#ahead.set(id, prepare(dir.rootDir, this.#setup));
+  readAhead({ id, dir, origin }: Found, cacheDir: string | undefined): void {
+    // The build of any other plugin may depend on files around it, such as a tsconfig.json.
+    const cache = origin === "bundled" ? cacheDir : undefined;
+    this.#ahead.set(id, prepare(dir.rootDir, this.#setup, cache));
   }
 
   async open(found: Found, options: PluginOptions): Promise<OpenedPlugin> {

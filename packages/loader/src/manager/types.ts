@@ -20,6 +20,8 @@ export interface PluginManagerOptions {
   installedPaths?: readonly string[] | undefined;
   /** Locations of the plugins that ship with the host. They follow `enabledByDefault`. */
   bundledPaths?: readonly string[] | undefined;
+  /** Keeps the built code of bundled plugins between starts. Whoever can write it can run code. */
+  cacheDir?: string | undefined;
   /** Locations whose plugins are off until they are enabled by name. */
   workspacePaths?: readonly string[] | undefined;
   /** Why a plugin must stay off whatever the config and operators say, as a phrase. */
