@@ -3,7 +3,7 @@ import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { load } from "js-yaml";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { tempDir } from "../../test-support/files.js";
 import { startPostgres } from "../../test-support/postgres.js";
 import { previewsHost } from "../../test-support/previews.js";
@@ -61,6 +61,7 @@ test("the workflow opens a preview, masks its location, and closes it", async (c
 
 test("a PostgreSQL fork's password is also masked by itself", async (context) => {
   const server = await startPostgres(context);
+  onTestFinished(() => server.stop());
   const source = await server.createDatabase("CREATE TABLE people (email text, phone text)");
   const site = await previewsHost({ previews: { yards: { shop: { source } } } });
   const { log, output, summary } = await runStep(context, "open", site);
