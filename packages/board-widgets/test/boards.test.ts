@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
-import { expect, test } from "vitest";
+import { HoldfastError } from "@holdfast/registry-core";
+import { expect, test, vi } from "vitest";
 import { kindOf, MAIN, offerKind, testHost } from "./support.js";
 
 const INVALID = { code: "INVALID_REQUEST" };
@@ -148,6 +149,19 @@ test("BW-24 a restart keeps the widget and voids its ticket", async () => {
   const second = await withNotes({ dir: first.dir });
   expect((await second.frame(view)).status).toBe(401);
   expect(await (await second.frame(await second.view())).text()).toContain("hello");
+});
+
+test("BW-25 a frame can be asked for again after an outage of the store", async () => {
+  const host = await withNotes();
+  await host.put();
+  const view = await host.view();
+  const outage = new HoldfastError("STORE_UNAVAILABLE", "It is down.", { retryable: true });
+  const reads = [vi.spyOn(host.store, "get"), vi.spyOn(host.store, "getMany")];
+  for (const read of reads) read.mockRejectedValue(outage);
+  expect((await host.frame(view)).status).toBe(503);
+
+  for (const read of reads) read.mockRestore();
+  expect((await host.frame(view)).status).toBe(200);
 });
 
 test("BW-24 BW-25 a frame's address needs its own ticket, and nothing else", async () => {

@@ -1,5 +1,11 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
-import { type Call, isThenable, messageOf, valueAt } from "@holdfast/registry-core";
+import {
+  type Call,
+  isHoldfastError,
+  isThenable,
+  messageOf,
+  valueAt,
+} from "@holdfast/registry-core";
 import { readSource } from "../boards/records.js";
 import { boardConfigOf } from "../config.js";
 import type { Environment } from "../environment.js";
@@ -36,6 +42,7 @@ export async function serveFrame(
     "referrer-policy": "no-referrer",
     "x-content-type-options": "nosniff",
     "x-dns-prefetch-control": "off",
+    ...(status === 503 && { "retry-after": "1" }),
   });
   res.end(html);
 }
@@ -55,9 +62,13 @@ async function pageFor(
   try {
     return await widgetPage(env, address, () => listener.originFor(req));
   } catch (error) {
-    const isVoid = valueAt(error, "details.code") === "TICKET_VOID";
-    return refusal(isVoid ? 401 : 500, messageOf(error));
+    return refusal(statusOf(error), messageOf(error));
   }
+}
+
+function statusOf(error: unknown): number {
+  if (valueAt(error, "details.code") === "TICKET_VOID") return 401;
+  return isHoldfastError(error) && error.retryable ? 503 : 500;
 }
 
 async function widgetPage(
