@@ -6,6 +6,7 @@ const SESSIONS = ["box-1", "box-2"];
 export function sandbox({ client, random, report, deployment }) {
   let last = 0;
   let ran = 0;
+  const earlierScripts = new Set(execScripts());
 
   async function run(sessionKey) {
     const mark = `command-${++last}`;
@@ -31,6 +32,14 @@ export function sandbox({ client, random, report, deployment }) {
       const { remoteRoot } = deployment;
       const left = existsSync(remoteRoot) ? readdirSync(remoteRoot) : [];
       for (const name of left) yield `The remote sandbox ${name} was orphaned.`;
+      for (const name of execScripts()) {
+        if (!earlierScripts.has(name)) yield `The remote script ${name} was orphaned.`;
+      }
     },
   };
+}
+
+/** The remote is this machine. */
+function execScripts() {
+  return readdirSync("/tmp").filter((name) => name.startsWith("holdfast-exec-"));
 }

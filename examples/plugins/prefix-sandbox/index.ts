@@ -35,9 +35,10 @@ export default definePlugin({
           const probe = await openSession().runCommand({ remoteCommand: ":", allowFailure: true });
           return { running: probe.code === 0, configLabelMatch: true };
         },
-        async removeRuntime({ entry: { runtimeLabel: root } }) {
+        async removeRuntime({ entry: { runtimeLabel: root, reservation } }) {
           if (!root?.startsWith("/")) return;
-          await openSession().runCommand({ remoteCommand: kit.removeRootCommand(root) });
+          const remoteCommand = kit.removeRootCommand(root, reservation);
+          await openSession().runCommand({ remoteCommand });
         },
       },
     };

@@ -3,6 +3,7 @@ import { Command, type CommandSite } from "./exec/command.js";
 import { checkRequest } from "./exec/request.js";
 import type { Turnstile } from "./exec/turnstile.js";
 import { guardedBridge } from "./runtimes/files.js";
+import { whileCurrent } from "./runtimes/leases.js";
 import type { WarmRuntime } from "./runtimes/warm.js";
 import type { Sandbox } from "./types/service.js";
 
@@ -32,12 +33,7 @@ export function openSandbox({ registry, turnstile, runtime, hold, onClosed }: Op
     }
   }
 
-  const fs = guardedBridge(bridge, (work) =>
-    whileOpen(async () => {
-      use.assertCurrent();
-      return work();
-    }),
-  );
+  const fs = guardedBridge(bridge, (work) => whileOpen(() => whileCurrent(use, work)));
   const site: CommandSite = {
     registry,
     turnstile,

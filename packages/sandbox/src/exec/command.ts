@@ -1,5 +1,6 @@
 import { Readable } from "node:stream";
 import { deferred, messageOf, type Registry } from "@holdfast/registry-core";
+import { whileCurrent } from "../runtimes/leases.js";
 import type {
   SandboxBackendExecSpec,
   SandboxBackendHandle,
@@ -95,7 +96,7 @@ export class Command {
       : startPiped;
     const env = { ...handle.env, ...this.#request.env };
     const cleanup = handle.prepareProcessCleanup?.(env);
-    const spec = await this.#build(cleanup?.env ?? env);
+    const spec = await whileCurrent(this.#site, () => this.#build(cleanup?.env ?? env));
 
     let result: SandboxExecResult | undefined;
     try {

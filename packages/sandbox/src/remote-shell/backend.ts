@@ -4,7 +4,11 @@ import { createRemoteShellSandboxFsBridge } from "../bridge/index.js";
 import { createProcessCleanup } from "../shell/process-cleanup.js";
 import { shellCommand, shellQuote } from "../shell/quote.js";
 import { MARK_VARIABLE } from "../shell/stop-script.js";
-import type { CreateSandboxBackendParams, SandboxBackendHandle } from "../types/backend.js";
+import type {
+  CreateReservedSandboxBackendParamsV1,
+  CreateSandboxBackendParams,
+  SandboxBackendHandle,
+} from "../types/backend.js";
 import { assertCompleteCommand } from "./command-check.js";
 import { pathWithin, runtimeNameOf } from "./paths.js";
 import { RemoteRuntime, type StagedExec } from "./runtime.js";
@@ -13,7 +17,7 @@ import type { RemoteShellSandboxBackendOptions } from "./types.js";
 
 /** A whole backend from a way to open a session. It starts nothing until the first operation. */
 export async function createRemoteShellSandboxBackend(
-  params: CreateSandboxBackendParams & { assertRuntimeCurrent?: () => void },
+  params: CreateSandboxBackendParams & Partial<CreateReservedSandboxBackendParamsV1>,
   options: RemoteShellSandboxBackendOptions,
 ): Promise<SandboxBackendHandle> {
   const { cfg } = params;

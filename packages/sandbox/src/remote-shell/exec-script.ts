@@ -1,7 +1,7 @@
-import { randomUUID } from "node:crypto";
 import { HoldfastError } from "@holdfast/registry-core";
 import { shellQuote } from "../shell/quote.js";
 import { MARK_VARIABLE } from "../shell/stop-script.js";
+import { newExecDir } from "./scratch.js";
 import type { RemoteShellExecParams } from "./types.js";
 
 /** What ssh, and transports built on it, exit with when they fail themselves. */
@@ -21,8 +21,9 @@ export interface ExecScript {
   settle: string;
 }
 
-export function execScript({ remoteCommand, env, tty }: RemoteShellExecParams): ExecScript {
-  const dir = `/tmp/holdfast-exec-${randomUUID()}`;
+export function execScript(params: RemoteShellExecParams): ExecScript {
+  const { remoteCommand, env, tty, reservation } = params;
+  const dir = newExecDir(reservation);
   const variables = Object.entries(tty ? { TERM: "xterm-256color", ...env } : env);
   // Every program started here is paid for by each command, so there is only rm. The shell stays
   // as the command's parent: death by a signal then gives 128 + its number, and a command's own

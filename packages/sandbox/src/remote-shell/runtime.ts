@@ -10,7 +10,7 @@ import type {
 import { isCommandFailure, nameRemoteFailure } from "./failures.js";
 import { checkedPreprovisionedDir, runtimeRootOf } from "./paths.js";
 import { shellScript } from "./scripts.js";
-import { refreshSkills, seedRoot } from "./seeding.js";
+import { refreshSkills, type Seed, seedRoot } from "./seeding.js";
 import type {
   RemoteShellExecParams,
   RemoteShellPreparedExec,
@@ -31,12 +31,15 @@ export class RemoteRuntime {
   readonly workdir: string;
   readonly agentDir: string | undefined;
   readonly #options: RemoteShellSandboxBackendOptions;
-  readonly #seed: { root: string; trees: Record<string, string> } | undefined;
+  readonly #seed: Seed | undefined;
   readonly #skillsDir: string | undefined;
   readonly #inTurn = oneAtATime();
   #seeding: Promise<void> | undefined;
 
-  constructor(params: CreateSandboxBackendParams, options: RemoteShellSandboxBackendOptions) {
+  constructor(
+    params: CreateSandboxBackendParams & { reservation?: string | undefined },
+    options: RemoteShellSandboxBackendOptions,
+  ) {
     this.#options = options;
     if (options.preprovisionedWorkdir) {
       this.workdir = checkedPreprovisionedDir(options.preprovisionedWorkdir.remoteWorkspaceDir);
@@ -47,7 +50,8 @@ export class RemoteRuntime {
     const hasAgent = cfg.workspaceAccess !== "none" && resolve(agent) !== resolve(workspace);
     this.workdir = `${root}/workspace`;
     this.agentDir = hasAgent ? `${root}/agent` : undefined;
-    this.#seed = { root, trees: hasAgent ? { workspace, agent } : { workspace } };
+    const trees: Seed["trees"] = hasAgent ? { workspace, agent } : { workspace };
+    this.#seed = { root, trees, reservation: params.reservation };
     this.#skillsDir = cfg.workspaceAccess === "rw" ? params.skillsWorkspaceDir : undefined;
   }
 
@@ -76,7 +80,11 @@ export class RemoteRuntime {
     const stage = async (): Promise<StagedExec> => {
       const session = await this.#options.createSession();
       try {
-        const prepared = await session.prepareExec({ ...params, precondition: this.#rootCheck() });
+        const prepared = await session.prepareExec({
+          ...params,
+          precondition: this.#rootCheck(),
+          reservation: this.#seed?.reservation,
+        });
         return { session, prepared };
       } catch (error) {
         await session.dispose();
@@ -108,11 +116,11 @@ export class RemoteRuntime {
   }
 
   #seeded(): Promise<void> {
-    if (!this.#seed) return Promise.resolve();
-    const { root, trees } = this.#seed;
+    const seed = this.#seed;
+    if (!seed) return Promise.resolve();
     this.#seeding ??= this.#named(
       "Seeding the workspace",
-      this.#inSession((session) => seedRoot(session, root, trees)),
+      this.#inSession((session) => seedRoot(session, seed)),
     ).catch((error: unknown) => {
       this.#seeding = undefined;
       throw error;
@@ -126,7 +134,7 @@ export class RemoteRuntime {
     if (!skillsDir || !seed) return;
     const refresh = async (session: RemoteShellSandboxSession): Promise<void> => {
       // An upload makes its parents, and so would turn a vanished root into a partial one.
-      await seedRoot(session, seed.root, seed.trees);
+      await seedRoot(session, seed);
       await refreshSkills(session, this.workdir, skillsDir);
     };
     await this.#inTurn(() => this.#named("Refreshing the skills", this.#inSession(refresh)));

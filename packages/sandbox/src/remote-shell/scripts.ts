@@ -1,6 +1,7 @@
 // What runs on the remote. Each function gives a line for a POSIX shell.
 import { shellCommand } from "../shell/quote.js";
 import { refuse } from "./failures.js";
+import { EXEC_DIR_PREFIX, STAGING_INFIX, tagOf } from "./scratch.js";
 
 export function shellScript(script: string, args: readonly string[] = []): string {
   return `exec ${shellCommand(["/bin/sh", "-c", script, "holdfast-sandbox", ...args])}`;
@@ -82,10 +83,18 @@ export function removeTree(path: string): string {
   return shellScript(`${REMOVE_TREE}\nremove_tree "$1"`, [path]);
 }
 
-/** Leaves alone a root that is someone else's. */
-export function removeRoot(root: string): string {
-  const script = `${REMOVE_TREE}\n[ -L "$1" ] || [ ! -O "$1" ] || remove_tree "$1"`;
-  return shellScript(script, [root]);
+/**
+ * Leaves alone what is someone else's. Staging goes first, so that a seed under way cannot become
+ * the root afterwards. A directory that is still being written is left to its writer.
+ */
+export function removeRoot(root: string, reservation?: string): string {
+  const script = `${REMOVE_TREE}
+remove_own() { [ -L "$1" ] || [ ! -O "$1" ] || remove_tree "$1"; }
+[ -z "$2" ] || for dir in "$1"${STAGING_INFIX}*-"$2" ${EXEC_DIR_PREFIX}*-"$2"; do
+  remove_own "$dir" 2>/dev/null
+done
+remove_own "$1"`;
+  return shellScript(script, [root, reservation === undefined ? "" : tagOf(reservation)]);
 }
 
 export function extractTar(root: string, relativeDir: string): string {

@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { existsSync } from "node:fs";
+import { newStagingDir } from "./scratch.js";
 import { beginSeeding, publishSeed, removeTree, replaceTree } from "./scripts.js";
 import { CLEANUP_TIMEOUT_MS } from "./session.js";
 import type { RemoteShellSandboxSession } from "./types.js";
@@ -7,13 +8,19 @@ import type { RemoteShellSandboxSession } from "./types.js";
 const SKILLS_PARENT = ".openclaw";
 const SKILLS_NAME = "sandbox-skills";
 
-/** Makes `root`, with each local tree under its name, unless it exists. It appears whole or not. */
+export interface Seed {
+  root: string;
+  /** Local directories, by their names in the root. */
+  trees: Record<string, string>;
+  reservation: string | undefined;
+}
+
+/** Makes the root, unless it exists. It appears whole or not at all. */
 export async function seedRoot(
   session: RemoteShellSandboxSession,
-  root: string,
-  trees: Record<string, string>,
+  { root, trees, reservation }: Seed,
 ): Promise<void> {
-  const staging = `${root}.bootstrap-${randomUUID()}`;
+  const staging = newStagingDir(root, reservation);
   await removingOnFailure(session, staging, async () => {
     const { stdout } = await session.runCommand({ remoteCommand: beginSeeding(root, staging) });
     // A login script may have printed first.

@@ -44,6 +44,8 @@ export interface RemoteShellExecParams {
   tty?: boolean | undefined;
   /** A shell line that runs before the staging, in the same launch, and may stop it with `exit`. */
   precondition?: string | undefined;
+  /** Of the runtime, whose removal can then find the script if it never runs. */
+  reservation?: string | undefined;
 }
 
 export interface RemoteShellPreparedExec extends RemoteShellCommandSpec {

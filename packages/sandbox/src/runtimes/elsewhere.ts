@@ -1,10 +1,11 @@
 // A private copy, and a runtime of a backend that is `onOneMachine`, are where they were made.
 import { existsSync } from "node:fs";
 import { HoldfastError, replicasPort, type StoreWrite } from "@holdfast/registry-core";
+import { readAll } from "@holdfast/registry-core/store-scan";
 import type { Environment } from "../environment.js";
 import { LEFT_COPIES, REMOVAL_TOPIC } from "./keys.js";
 import { removeCopy } from "./private-copy.js";
-import { putRow, readAll, type Row, rowOf, type StoredRow } from "./rows.js";
+import { putRow, type Row, rowOf, type StoredRow } from "./rows.js";
 
 const ANSWER_MS = 120_000;
 
@@ -48,7 +49,7 @@ export function leaveCopy(row: Row): StoreWrite {
 }
 
 export async function removeLeftCopies(env: Environment): Promise<void> {
-  for (const record of await readAll(env.store, LEFT_COPIES)) {
+  for (const record of await readAll(env.store, { prefix: LEFT_COPIES })) {
     const { key, row } = rowOf(record) as StoredRow;
     if (await isCopyElsewhere(env, row)) continue;
     await removeCopy(row);

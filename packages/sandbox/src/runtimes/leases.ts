@@ -1,9 +1,10 @@
 import { randomUUID } from "node:crypto";
 import { deferred } from "@holdfast/registry-core";
 import { acquireLease, isLiveLease, type StoreLease } from "@holdfast/registry-core/store-lease";
+import { readAll } from "@holdfast/registry-core/store-scan";
 import type { Environment } from "../environment.js";
 import { runtimeRemoved } from "../errors.js";
-import { isCurrent, lockKey, readAll, readRow, type Row, rowOf, usesPrefix } from "./rows.js";
+import { isCurrent, lockKey, readRow, type Row, rowOf, usesPrefix } from "./rows.js";
 
 export const LEASE_TTL_MS = 60_000;
 /** A lease that expires changes no key, and a store's notice of a change may be lost. */
@@ -25,6 +26,20 @@ export interface RuntimeUse extends AsyncDisposable {
   readonly assertCurrent: () => void;
   /** False once a prune elsewhere could not see this use. */
   readonly isHeld: () => boolean;
+}
+
+/** Runs a step that a removal may pull the ground from under, and then names that as the cause. */
+export async function whileCurrent<T>(
+  { assertCurrent }: Pick<RuntimeUse, "assertCurrent">,
+  step: () => Promise<T>,
+): Promise<T> {
+  assertCurrent();
+  try {
+    return await step();
+  } catch (error) {
+    assertCurrent();
+    throw error;
+  }
 }
 
 /** The caller must then write the row, so that a prune which saw no use fails its commit. */
@@ -64,7 +79,7 @@ function releaseOnRemoval(env: Environment, key: string, row: Row, lease: StoreL
 }
 
 export async function isInUse(env: Environment, row: Row): Promise<boolean> {
-  return (await readAll(env.store, usesPrefix(row))).some(isLiveLease);
+  return (await readAll(env.store, { prefix: usesPrefix(row) })).some(isLiveLease);
 }
 
 export async function usesEnded(env: Environment, row: Row): Promise<void> {

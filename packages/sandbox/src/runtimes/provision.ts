@@ -208,12 +208,17 @@ function replayedWorkspace(target: Target, row: Row): Partial<Row> {
 async function create(
   target: Target,
   params: CreateSandboxBackendParams,
-  { runtimeId }: Row,
+  { runtimeId, reservation }: Row,
   use: RuntimeUse,
 ): Promise<SandboxBackendHandle> {
   const { backend, cfg } = target;
   const handle = backend.reserveRuntimeId
-    ? await backend.factory({ ...params, runtimeId, assertRuntimeCurrent: use.assertCurrent })
+    ? await backend.factory({
+        ...params,
+        runtimeId,
+        reservation,
+        assertRuntimeCurrent: use.assertCurrent,
+      })
     : await backend.factory(params);
 
   const missing =

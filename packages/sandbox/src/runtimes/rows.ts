@@ -1,14 +1,13 @@
 import { createHash } from "node:crypto";
 import type { Json, Store, StoredRecord, StoreWrite } from "@holdfast/registry-core";
 import type { StoreLease } from "@holdfast/registry-core/store-lease";
+import { readAll } from "@holdfast/registry-core/store-scan";
 import type { DiskMark } from "@holdfast/registry-core/upkeep";
 import type { Environment } from "../environment.js";
 import { CHANGED_EVENT } from "../operations.js";
 import type { SandboxRegistryEntry, SandboxRuntimeState } from "../types/backend.js";
 import type { SandboxChangedEvent, SandboxRuntimeRef } from "../types/wire.js";
 import { ROWS } from "./keys.js";
-
-const PAGE = 500;
 
 /** What is stored of a runtime. test/core/fixtures has one of each released format. */
 export interface Row extends SandboxRuntimeRef {
@@ -76,18 +75,7 @@ export async function readRow(store: Store, key: string): Promise<StoredRow | un
 }
 
 export async function readRows(store: Store): Promise<StoredRow[]> {
-  return (await readAll(store, ROWS)).flatMap((record) => rowOf(record) ?? []);
-}
-
-export async function readAll(store: Store, prefix: string): Promise<StoredRecord[]> {
-  const records: StoredRecord[] = [];
-  let cursor: string | undefined;
-  do {
-    const page = await store.list({ prefix, limit: PAGE, cursor });
-    records.push(...page.records);
-    cursor = page.cursor;
-  } while (cursor !== undefined);
-  return records;
+  return (await readAll(store, { prefix: ROWS })).flatMap((record) => rowOf(record) ?? []);
 }
 
 export function putRow(key: string, row: Row): StoreWrite {
@@ -169,5 +157,6 @@ export function entryOf(row: Row): SandboxRegistryEntry {
     configLabelKind: row.configLabelKind,
     workspaceDir: row.workspaceDir,
     runtimeState: row.state,
+    reservation: row.reservation,
   };
 }

@@ -18,6 +18,8 @@ export interface CreateSandboxBackendParams {
 export interface CreateReservedSandboxBackendParamsV1 extends CreateSandboxBackendParams {
   /** Provision this id and no other. */
   runtimeId: string;
+  /** Tells this runtime from earlier ones with its id. The entry for its removal has it too. */
+  reservation?: string | undefined;
   /** Throws once the reservation is gone. Call it between any await and the next side effect. */
   assertRuntimeCurrent: () => void;
 }
@@ -48,6 +50,7 @@ export interface SandboxRegistryEntry {
   configLabelKind?: string | undefined;
   workspaceDir?: string | undefined;
   runtimeState?: SandboxRuntimeState | undefined;
+  reservation?: string | undefined;
 }
 
 export interface SandboxManagerParams {

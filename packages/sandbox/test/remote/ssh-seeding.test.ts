@@ -7,7 +7,7 @@ import { buildSync } from "esbuild";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { tempDir } from "../../../../test-support/files.js";
 import { shellQuote } from "../../src/shell/quote.js";
-import { ownSshd } from "./ssh-host.js";
+import { ownSshd, sshHost } from "./ssh-host.js";
 import { backendParams, PATH } from "./support.js";
 
 const RUN = 'sh -c "$SSH_ORIGINAL_COMMAND"';
@@ -82,3 +82,51 @@ test.for(["process", "connection"])(
     expect(fs.readFileSync(join(workdir, "big")).equals(big)).toBe(true);
   },
 );
+
+/** A host whose server stalls the launches that match `pattern`, until `resume`. */
+async function hostThatStalls(context, pattern: string) {
+  const flags = tempDir({ hold: "" });
+  const forceCommand = `cd ${shellQuote(flags)}
+  case $SSH_ORIGINAL_COMMAND in ${pattern})
+    printf %s "$SSH_ORIGINAL_COMMAND" >next && mv next stalled
+    while [ -e hold ]; do sleep 0.05; done
+  esac; exec ${RUN}`;
+  const host = await sshHost((await ownSshd(context, { forceCommand })).settings);
+  async function stalledLaunch() {
+    await expect.poll(() => fs.readdirSync(flags), { timeout: 50_000 }).toContain("stalled");
+    return fs.readFileSync(join(flags, "stalled"), "utf8");
+  }
+  return { ...host, stalledLaunch, resume: () => fs.rmSync(join(flags, "hold")) };
+}
+
+test("SB-10 SB-28 a seed that a recreate overtakes is not published, and may be retried", async (context) => {
+  const { run, service, remote, stalledLaunch, resume } = await hostThatStalls(
+    context,
+    "*renameat2*",
+  );
+  const overtaken = run("true").catch((error) => error);
+  await stalledLaunch();
+
+  await service.recreate({ all: true });
+  resume();
+
+  expect(await overtaken).toMatchObject({ code: "SANDBOX_RUNTIME_REMOVED", retryable: true });
+  expect(fs.readdirSync(remote)).toEqual([]);
+  expect(await run("cat a.txt")).toMatchObject({ stdout: "seeded" });
+});
+
+test("SB-28 removal deletes a script that was staged and never ran", async (context) => {
+  const { run, service, stalledLaunch, resume } = await hostThatStalls(
+    context,
+    "'exec /bin/sh /tmp/holdfast-exec-'*",
+  );
+  const overtaken = run("true");
+  const script = (await stalledLaunch()).split(" ").at(-1);
+  expect(fs.existsSync(script)).toBe(true);
+
+  await service.recreate({ all: true });
+
+  expect(fs.existsSync(dirname(script))).toBe(false);
+  resume();
+  expect((await overtaken).exitCode).not.toBe(0);
+});

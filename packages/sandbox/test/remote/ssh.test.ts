@@ -49,6 +49,8 @@ test("SB-40 the client's arguments and private files are as stated, until dispos
   const plain = await session.prepareExec({ remoteCommand: "true", env: {} });
   const pty = await session.prepareExec({ remoteCommand: "true", env: {}, tty: true });
 
+  await Promise.all([plain.cleanup(), pty.cleanup()]);
+
   const config = plain.argv[2];
   const rest = ["127.0.0.1", expect.any(String)];
   expect(plain.argv).toEqual(["ssh", "-F", config, "-T", "-o", "RequestTTY=no", ...rest]);
@@ -228,15 +230,16 @@ test("SB-33 a terminal has the size asked for, and Ctrl-C reaches the command", 
   expect(result).toMatchObject({ exitCode: 7, stdout: expect.stringContaining("17 93") });
 });
 
-test("SB-28 removal deletes the root, and no sibling", async () => {
+test("SB-28 removal deletes the root, and no sibling that another made", async () => {
   const { run, service, remote, rows } = await sshHost(sshd.settings);
   const root = dirname((await run("pwd")).stdout);
-  fs.mkdirSync(`${root}.bootstrap-1`);
+  const sibling = `${root}.bootstrap-${randomUUID()}`;
+  fs.mkdirSync(sibling);
   expect(await rows()).toMatchObject([{ running: true, configLabel: sshd.settings.target }]);
 
   await service.recreate({ all: true });
 
-  expect(fs.readdirSync(remote)).toEqual([`${basename(root)}.bootstrap-1`]);
+  expect(fs.readdirSync(remote)).toEqual([basename(sibling)]);
 });
 
 test("SB-28 after a change of target, the old root is still the one to be removed", async (context) => {

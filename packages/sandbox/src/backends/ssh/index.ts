@@ -88,7 +88,9 @@ export function sshBackend(context: BuiltInContext): ReservedSandboxBackend {
       },
       async removeRuntime(params) {
         const place = recordedPlace(params.entry);
-        if (place) await runAt(place, params, "Removing the workspace", removeRoot(place.root));
+        if (!place) return;
+        const removal = removeRoot(place.root, params.entry.reservation);
+        await runAt(place, params, "Removing the workspace", removal);
       },
     },
   };
