@@ -3,10 +3,11 @@ import { existsSync } from "node:fs";
 import { createVault } from "@holdfast/instance-services";
 import { HoldfastError, type Json, type Store } from "@holdfast/registry-core";
 import { isLiveLease } from "@holdfast/registry-core/store-lease";
+import { scan } from "@holdfast/registry-core/store-scan";
 import { openSqliteStore } from "@holdfast/store";
 import type { RawRecord } from "@holdfast/store/backup";
 import type { Deployment } from "./backup-deployment.js";
-import { IMPORTED, isLease, KEY_IN_USE, recordsOf, staysBehind } from "./backup-records.js";
+import { IMPORTED, isLease, KEY_IN_USE, staysBehind } from "./backup-records.js";
 import type { DataPaths } from "./data-dir.js";
 import { keySourceOf } from "./secret-key.js";
 import { openHostStore } from "./store.js";
@@ -42,7 +43,7 @@ async function useOf(store: Store, archiveId?: string): Promise<"host" | "data" 
   const mark = await store.get(IMPORTED);
   const isRepeat = mark && (archiveId === undefined || mark.value === archiveId);
   const importedUpTo = isRepeat ? mark.version : 0;
-  for await (const record of recordsOf(store)) {
+  for await (const record of scan(store)) {
     if (isLease(record) && isLiveLease(record)) return "host";
     const isIdle = OF_A_FIRST_START.some((prefix) => record.key.startsWith(prefix));
     if (!isIdle && !staysBehind(record) && record.version > importedUpTo) return "data";

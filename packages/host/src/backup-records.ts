@@ -1,12 +1,6 @@
 // Which records travel in a backup, and how they change on the way.
 import { isAbsolute, join, relative, sep } from "node:path";
-import {
-  isPlainObject,
-  type Json,
-  type Store,
-  type StoredRecord,
-  valueAt,
-} from "@holdfast/registry-core";
+import { isPlainObject, type Json, type StoredRecord, valueAt } from "@holdfast/registry-core";
 import type { RawRecord } from "@holdfast/store/backup";
 
 /** The last record of an import. Its value is the archive's id. */
@@ -22,7 +16,6 @@ const PLUGINS_OWN = "plugin-state/";
 /** The records in which the host itself puts absolute paths, or the mark of a disk. */
 const WITH_PLACES = [INSTANCES, "sandbox/runtimes/", "previews/live/", "previews/unowned/"];
 const IN_A_DISKS_QUEUE = /^(jobs\/files\.[a-z-]+)\.([^/]+)\/(.+)$/s;
-const PAGE_SIZE = 100;
 
 export function isLease({ key, value, expiresAt }: Omit<StoredRecord, "version">): boolean {
   if (expiresAt === undefined || key.startsWith(PLUGINS_OWN) || !isPlainObject(value)) return false;
@@ -96,13 +89,4 @@ export function pathInside(root: string, path: string): string | undefined {
   const way = relative(root, path);
   const names = way.split(sep);
   return way === "" || isAbsolute(way) || names[0] === ".." ? undefined : names.join("/");
-}
-
-export async function* recordsOf(store: Store, prefix = ""): AsyncGenerator<StoredRecord> {
-  let cursor: string | undefined;
-  do {
-    const page = await store.list({ prefix, limit: PAGE_SIZE, cursor });
-    yield* page.records;
-    cursor = page.cursor;
-  } while (cursor !== undefined);
 }

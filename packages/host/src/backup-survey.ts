@@ -2,7 +2,8 @@
 import { readdir, readFile, stat } from "node:fs/promises";
 import { basename, join, resolve } from "node:path";
 import { type HostConfig, isPlainObject, type Store, valueAt } from "@holdfast/registry-core";
-import { INSTANCES, pathInside, recordsOf } from "./backup-records.js";
+import { scan } from "@holdfast/registry-core/store-scan";
+import { INSTANCES, pathInside } from "./backup-records.js";
 import { DISK_IDS, HOST_FOLDERS, mayBeStorage, SANDBOX_COPIES, UPLOADS } from "./backup-shelves.js";
 import type { DataPaths } from "./data-dir.js";
 
@@ -30,7 +31,7 @@ export async function findStorages(
   const instances: unknown[] = isPlainObject(config.instances)
     ? Object.values(config.instances)
     : [];
-  for await (const { value } of recordsOf(store, INSTANCES)) instances.push(value);
+  for await (const { value } of scan(store, { prefix: INSTANCES })) instances.push(value);
 
   const found = { inside: new Set<string>(), outside: new Set<string>() };
   for (const instance of instances) {

@@ -2,7 +2,6 @@ import type { Server } from "node:http";
 import type { AddressInfo } from "node:net";
 import { isDeepStrictEqual } from "node:util";
 import type { AgentHooks } from "@holdfast/agent-hooks";
-import { concealProviderKeys } from "@holdfast/ai-sdk/runner";
 import type { CliCommands } from "@holdfast/cli-commands";
 import type { ControlUi } from "@holdfast/control-ui";
 import type { FileService } from "@holdfast/file-pipeline";
@@ -10,7 +9,7 @@ import type { Gateway } from "@holdfast/gateway";
 import type { InstancesService, StoreVault } from "@holdfast/instance-services";
 import type { PluginManager } from "@holdfast/loader";
 import type { MediaGenerationService } from "@holdfast/media-generation";
-import { concealPreviewSecrets, type PreviewsService } from "@holdfast/previews";
+import type { PreviewsService } from "@holdfast/previews";
 import {
   type CleanupOptions,
   type CleanupReport,
@@ -21,30 +20,26 @@ import {
   type Registry,
   replicasPort,
 } from "@holdfast/registry-core";
-import { concealSandboxKeys, type SandboxService } from "@holdfast/sandbox";
+import type { SandboxService } from "@holdfast/sandbox";
 import type { AgentRunner, SessionWorkflow } from "@holdfast/session-workflow";
-import { concealSpeechKeys, type TtsService } from "@holdfast/tts";
+import type { TtsService } from "@holdfast/tts";
 import { gatewayConfigOf, configForPlugins } from "./config.js";
 import { type ConfigReload, configReloadContract } from "./config-reload.js";
+import { concealConfigSecrets } from "./config-secrets.js";
 import { hostContracts, readValidConfig } from "./contracts.js";
-import { dataPaths, prepareDataDir, storedOrNewToken, storedToken } from "./data-dir.js";
+import { dataPaths, prepareDataDir } from "./data-dir.js";
 import { membershipOf } from "./membership.js";
 import { canServe, type HostOptions } from "./options.js";
 import { hostPorts } from "./ports.js";
 import { Readiness } from "./readiness.js";
-import { needsSharedToken } from "./replica-credentials.js";
 import { keyInVariable } from "./secret-key.js";
-import {
-  concealStorageSecrets,
-  openStorage,
-  reportBucketTrouble,
-  storagePorts,
-} from "./storage.js";
+import { shutDown } from "./shut-down.js";
+import { openStorage, reportBucketTrouble, storagePorts } from "./storage.js";
 import { dataLeftInSqlite, openHostStore } from "./store.js";
-import { concealStoreUrl, storeConfigOf } from "./store-config.js";
+import { storeConfigOf } from "./store-config.js";
 import { startTelemetry } from "./telemetry.js";
+import { tokenOf } from "./token.js";
 import { KEY_VARIABLE } from "./variables.js";
-import { windDown } from "./wind-down.js";
 
 export const DEFAULT_PORT = 18789;
 
@@ -95,10 +90,7 @@ export async function createHost(options: HostOptions): Promise<Host> {
   const warnings = [...initial.warnings, ...(onPostgres ? await dataLeftInSqlite(paths.root) : [])];
 
   const settings = gatewayConfigOf(config);
-  const given = options.token ?? settings.auth?.token;
-  const ownToken = isReplica ? storedToken : storedOrNewToken;
-  const token = given ?? (canServe(options) ? await ownToken(paths) : undefined);
-  if (isReplica && token === undefined) throw needsSharedToken();
+  const token = await tokenOf(options, settings, isReplica);
   let currentPort: () => number | undefined = () => undefined;
   const withToken = { ...settings, auth: { ...settings.auth, token } };
   let wholeConfig = config;
@@ -113,12 +105,7 @@ export async function createHost(options: HostOptions): Promise<Host> {
     initial,
     async read() {
       const checked = await readValidConfig(options);
-      concealProviderKeys(checked.config, registry.secrets);
-      concealSpeechKeys(checked.config, registry.secrets);
-      concealSandboxKeys(checked.config, registry.secrets);
-      concealPreviewSecrets(checked.config, registry.secrets);
-      concealStoreUrl(checked.config, registry.secrets);
-      concealStorageSecrets(checked.config, registry.secrets);
+      concealConfigSecrets(checked.config, registry.secrets);
       return checked;
     },
     plugins: (registry) => registry.get(contracts.plugins),
@@ -163,8 +150,7 @@ export async function createHost(options: HostOptions): Promise<Host> {
     throw error;
   }
   logTo = (level, message) => registry.logger[level](message);
-  concealStoreUrl(config, registry.secrets);
-  concealStorageSecrets(config, registry.secrets);
+  concealConfigSecrets(config, registry.secrets);
   if (secretKey) for (const it of [secretKey, secretKey.toUpperCase()]) registry.secrets.add(it);
   const flushTelemetry = await startTelemetry(options, config, registry);
 
@@ -197,26 +183,12 @@ export async function createHost(options: HostOptions): Promise<Host> {
     hasBeenReady = true;
   }
 
-  async function shutDown(cleanup?: CleanupOptions): Promise<CleanupReport> {
-    readiness.startDraining();
-    const working = { sessions, media: mediaGeneration, clock: registry.clock };
-    const woundDown = isReplica && windDown(working, cleanup?.graceMs ?? limits?.graceMs);
-    // A load balancer sends requests until it has seen that, and they are still served.
-    const delayMs = hasBeenReady && (options.shutdownDelayMs ?? settings.shutdownDelayMs);
-    if (delayMs) await new Promise<void>((over) => void registry.clock.after(delayMs, over));
-    if (woundDown) await woundDown;
-    try {
-      return await registry.close(cleanup);
-    } finally {
-      await membership?.replicas.close();
-      // The store goes last, since disposers write to it.
-      await opened.close();
-      await flushTelemetry?.();
-    }
-  }
-
   function close(cleanup?: CleanupOptions): Promise<CleanupReport> {
-    return (closing ??= shutDown(cleanup));
+    const delayMs = hasBeenReady ? (options.shutdownDelayMs ?? settings.shutdownDelayMs) : 0;
+    const graceMs = cleanup?.graceMs ?? limits?.graceMs;
+    const working = { sessions, media: mediaGeneration };
+    const parts = { registry, readiness, membership, working, store: opened, flushTelemetry };
+    return (closing ??= shutDown(parts, { cleanup, delayMs, graceMs }));
   }
 
   return {

@@ -1,5 +1,6 @@
 import { deferred, HoldfastError, type StoredRecord } from "@holdfast/registry-core";
 import { isLiveLease } from "@holdfast/registry-core/store-lease";
+import { scan } from "@holdfast/registry-core/store-scan";
 import { claim, claimedKeys, queueRemoval } from "./changes.js";
 import { keys } from "./keys.js";
 import type { Parts } from "./parts.js";
@@ -15,7 +16,6 @@ import {
 
 /** Lets a client delete a file and upload its successor straight away. */
 const REMOVAL_WAIT_MS = 2000;
-const RECOVERY_PAGE = 100;
 
 export function taken(what: string, retryable = false): HoldfastError {
   return new HoldfastError("CONFLICT", `${what} is taken.`, {
@@ -89,14 +89,9 @@ export async function abandon(
 /** Abandons the uploads whose process has died. */
 export async function recoverUploads(parts: Parts): Promise<void> {
   const { store } = parts;
-  let cursor: string | undefined;
-  do {
-    const page = await store.list({ prefix: keys.intents, limit: RECOVERY_PAGE, cursor });
-    for (const record of page.records) {
-      const intent = valueOf<UploadIntent>(record);
-      const lease = await store.get(keys.uploadLease(intent.fileId));
-      if (!isLiveLease(lease)) await abandon(parts, intent, "unknown");
-    }
-    cursor = page.cursor;
-  } while (cursor !== undefined);
+  for await (const record of scan(store, { prefix: keys.intents })) {
+    const intent = valueOf<UploadIntent>(record);
+    const lease = await store.get(keys.uploadLease(intent.fileId));
+    if (!isLiveLease(lease)) await abandon(parts, intent, "unknown");
+  }
 }

@@ -6,6 +6,7 @@ import {
   type Store,
   type StoredRecord,
 } from "@holdfast/registry-core";
+import { scan } from "@holdfast/registry-core/store-scan";
 import { invalidInput, notFound, pageLimit } from "../catalog/errors.js";
 import { isId, type ItemKind, keys, QUEUES } from "../catalog/keys.js";
 import { absent, erase, put, unchanged, valueOf } from "../catalog/records.js";
@@ -46,15 +47,10 @@ export class Items {
     const prefix = keys.names(this.#ownerId, this.#kind);
     const items: Item[] = [];
     let total = 0;
-    let cursor: string | undefined;
-    do {
-      const page = await this.#store.list({ prefix, limit: SCAN_PAGE, cursor });
-      for (const record of page.records) {
-        if (!record.key.includes(needle, prefix.length)) continue;
-        if (total++ >= offset && items.length < limit) items.push(valueOf(record));
-      }
-      cursor = page.cursor;
-    } while (cursor !== undefined);
+    for await (const record of scan(this.#store, { prefix, limit: SCAN_PAGE })) {
+      if (!record.key.includes(needle, prefix.length)) continue;
+      if (total++ >= offset && items.length < limit) items.push(valueOf(record));
+    }
     return { items, total };
   }
 

@@ -7,6 +7,7 @@ import {
   type Unsubscribe,
 } from "@holdfast/registry-core";
 import { isStoreOutage } from "@holdfast/registry-core/store-retry";
+import { scan } from "@holdfast/registry-core/store-scan";
 import { INSTANCE_ID } from "../limits.js";
 import type { InstanceDeclaration, InstanceSource } from "../types/port.js";
 import type { Config } from "../types/services.js";
@@ -27,7 +28,6 @@ export interface InstanceSpec {
   readonly stored?: StoredInstance;
 }
 
-const PAGE_SIZE = 200;
 /** A store's watch may miss a change, so nothing is trusted for longer while it answers. */
 const CACHE_MS = 5000;
 
@@ -90,12 +90,10 @@ export class Catalog {
   async list(): Promise<InstanceSpec[]> {
     this.#watch();
     const specs = new Map(this.#defaults);
-    let cursor: string | undefined;
-    do {
-      const page = await this.#store.list({ prefix: INSTANCES, limit: PAGE_SIZE, cursor });
-      for (const spec of page.records.map(storedSpec)) specs.set(spec.id, spec);
-      cursor = page.cursor;
-    } while (cursor !== undefined);
+    for await (const record of scan(this.#store, { prefix: INSTANCES })) {
+      const spec = storedSpec(record);
+      specs.set(spec.id, spec);
+    }
     return [...new Map([...specs, ...this.#inConfig()]).values()];
   }
 

@@ -1,4 +1,5 @@
 import { type Store, type StoredRecord, valueAt } from "@holdfast/registry-core";
+import { scan } from "@holdfast/registry-core/store-scan";
 
 export const SECRETS = "vault/secrets/";
 /** Has the id of the key in use. Every seal checks its version, and a rotation changes it. */
@@ -7,8 +8,6 @@ export const KEY_IN_USE = "vault/key";
 export const LAST_SEAL = "vault/last-seal";
 /** `false` while the store's files may still hold something that they should not. */
 export const PURGED = "vault/purged";
-
-const PAGE_SIZE = 200;
 
 export function idOf({ key }: StoredRecord): string {
   return key.slice(SECRETS.length);
@@ -19,13 +18,8 @@ export function keyIdOf(record: StoredRecord | undefined): unknown {
   return valueAt(record?.value, "keyId");
 }
 
-export async function* storedSecrets(store: Store): AsyncGenerator<StoredRecord> {
-  let cursor: string | undefined;
-  do {
-    const page = await store.list({ prefix: SECRETS, limit: PAGE_SIZE, cursor });
-    yield* page.records;
-    cursor = page.cursor;
-  } while (cursor !== undefined);
+export function storedSecrets(store: Store): AsyncGenerator<StoredRecord> {
+  return scan(store, { prefix: SECRETS });
 }
 
 /** The note that a purge is due is stored, so one that a crash cut off is made up for. */

@@ -6,6 +6,7 @@ import {
   type Store,
   type StoredRecord,
 } from "@holdfast/registry-core";
+import { scanPages } from "@holdfast/registry-core/store-scan";
 import { blobFile, looseFileKey, looseFilesDueAt } from "../ledger/layout.js";
 import { Queues } from "../queues.js";
 import { BATCH } from "../steps.js";
@@ -97,12 +98,9 @@ export class BlobFiles {
 
   async #deleteDue(): Promise<void> {
     const due = looseFilesDueAt(await this.#store.now());
-    let cursor: string | undefined;
-    do {
-      const page = await this.#store.list({ ...due, limit: BATCH, cursor });
-      await this.#deleteBatch(page.records);
-      cursor = page.cursor;
-    } while (cursor !== undefined);
+    for await (const records of scanPages(this.#store, { ...due, limit: BATCH })) {
+      await this.#deleteBatch(records);
+    }
   }
 
   async #deleteBatch(records: readonly StoredRecord[]): Promise<void> {

@@ -1,11 +1,10 @@
 // The stored format. Released versions must keep opening it: add fields, and change none.
 import type { Json, Store, StoreCheck, StoredRecord, StoreWrite } from "@holdfast/registry-core";
+import { readAll } from "@holdfast/registry-core/store-scan";
 import type { DiskMark } from "@holdfast/registry-core/upkeep";
 import type { ReapReason } from "../types/wire.js";
 import type { TableReport, YardKind } from "../yards/types.js";
 import { keys, type Place } from "./keys.js";
-
-const PAGE_SIZE = 200;
 
 /** All that teardown needs, so that it works when the source has left the config. */
 export interface StoredFork extends Place {
@@ -106,17 +105,6 @@ export function valueOf<T>(record: StoredRecord | undefined): T | undefined {
   return record?.value as T | undefined;
 }
 
-export async function* recordsUnder(store: Store, prefix: string): AsyncIterable<StoredRecord> {
-  let cursor: string | undefined;
-  do {
-    const page = await store.list({ prefix, limit: PAGE_SIZE, cursor });
-    yield* page.records;
-    cursor = page.cursor;
-  } while (cursor !== undefined);
-}
-
 export async function valuesUnder<T>(store: Store, prefix: string): Promise<T[]> {
-  const values: T[] = [];
-  for await (const { value } of recordsUnder(store, prefix)) values.push(value as T);
-  return values;
+  return (await readAll(store, { prefix })).map(({ value }) => value as T);
 }

@@ -1,10 +1,11 @@
 import { createHash, randomBytes } from "node:crypto";
 import { HoldfastError, type Store } from "@holdfast/registry-core";
+import { scan } from "@holdfast/registry-core/store-scan";
 import { DEFAULT_WORKSPACE, type PreviewSettings, WORKSPACE_PATTERN } from "../config.js";
 import { invalidInput } from "../lifecycle/errors.js";
 import { isName, quoted } from "../lifecycle/input.js";
 import { API_KEYS, WORKSPACES } from "../lifecycle/keys.js";
-import { put, recordsUnder, valueOf, valuesUnder } from "../lifecycle/records.js";
+import { put, valueOf, valuesUnder } from "../lifecycle/records.js";
 import type { InWorkspace, WorkspacesService } from "../types/service.js";
 import type { NewWorkspaceKey, WorkspaceKey } from "../types/wire.js";
 
@@ -73,7 +74,7 @@ export class Workspaces implements WorkspacesService {
   }
 
   async revokeKey(id: string): Promise<WorkspaceKey> {
-    for await (const record of recordsUnder(this.#store, API_KEYS)) {
+    for await (const record of scan(this.#store, { prefix: API_KEYS })) {
       const found = valueOf<WorkspaceKey>(record);
       if (found?.id !== id.trim()) continue;
       await this.#store.commit([], [{ type: "delete", key: record.key }]);

@@ -1,11 +1,12 @@
 import { randomUUID } from "node:crypto";
 import { copyJson, type PluginInfo, type PluginScope, replicasPort } from "@holdfast/registry-core";
+import { scan } from "@holdfast/registry-core/store-scan";
 import type { Environment } from "../environment.js";
 import { canonicalKey } from "../keys.js";
 import { LIMITS } from "../limits.js";
 import type { QueuedInjection } from "../runner-port.js";
 import type { Draft } from "../storage/draft.js";
-import { read, scan } from "../storage/reading.js";
+import { read } from "../storage/reading.js";
 import { KEYS, type SessionRecord } from "../storage/records.js";
 import {
   firstMistake,

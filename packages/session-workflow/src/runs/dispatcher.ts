@@ -1,8 +1,8 @@
 import { deferred, type Unsubscribe } from "@holdfast/registry-core";
+import { scan } from "@holdfast/registry-core/store-scan";
 import type { Environment } from "../environment.js";
 import { logFailure, quietInOutage } from "../errors.js";
 import { LIMITS } from "../limits.js";
-import { scan } from "../storage/reading.js";
 import { KEYS } from "../storage/records.js";
 import { ActiveRun } from "./active-run.js";
 import { claimNext, recoverRun } from "./claim.js";

@@ -1,5 +1,5 @@
 import type { Store, StoreCheck, StoreWrite } from "@holdfast/registry-core";
-import { scan } from "../storage/reading.js";
+import { scan } from "@holdfast/registry-core/store-scan";
 import type { Claim } from "./job.js";
 import { erase, PAGE_SIZE, put, timeKey } from "./records.js";
 import type { TurnEnd } from "./turns.js";

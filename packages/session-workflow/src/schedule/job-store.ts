@@ -8,7 +8,7 @@ import {
   type StoreWrite,
   type Unsubscribe,
 } from "@holdfast/registry-core";
-import { scan } from "../storage/reading.js";
+import { scan } from "@holdfast/registry-core/store-scan";
 import { digest, type Job, type JobDefinition } from "./job.js";
 import { erase, PAGE_SIZE, put, timeKey } from "./records.js";
 import { firstDue } from "./timing.js";

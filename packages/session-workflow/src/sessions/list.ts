@@ -1,9 +1,10 @@
 import type { Store } from "@holdfast/registry-core";
+import { scan } from "@holdfast/registry-core/store-scan";
 import type { Environment } from "../environment.js";
 import { agentOf } from "../keys.js";
 import { LIMITS } from "../limits.js";
 import type { SessionPage, SessionQuery, SessionRow } from "../session-types.js";
-import { read, scan } from "../storage/reading.js";
+import { read } from "../storage/reading.js";
 import { KEYS, type RecentRecord, type SessionRecord, type StateItem } from "../storage/records.js";
 import { rowOf } from "./rows.js";
 

@@ -1,4 +1,5 @@
 import type { Store } from "@holdfast/registry-core";
+import { scan } from "@holdfast/registry-core/store-scan";
 import type {
   AttachmentMessage,
   HistoryPage,
@@ -13,7 +14,7 @@ import { LIMITS } from "../limits.js";
 import { redactMessage } from "../redaction.js";
 import { activeText } from "../runs/active-text.js";
 import type { Draft } from "../storage/draft.js";
-import { read, scan } from "../storage/reading.js";
+import { read } from "../storage/reading.js";
 import { KEYS, type RunRecord, type SessionRecord } from "../storage/records.js";
 import type { ModelMessage } from "../transcript-types.js";
 import { readRow } from "./rows.js";

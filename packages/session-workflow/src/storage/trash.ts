@@ -1,8 +1,8 @@
 import { filesPort, jobsPort, type JobWorker, type StoreWrite } from "@holdfast/registry-core";
+import { scan } from "@holdfast/registry-core/store-scan";
 import type { Environment } from "../environment.js";
 import { LIMITS } from "../limits.js";
 import type { Draft } from "./draft.js";
-import { scan } from "./reading.js";
 import { fileKey, KEYS } from "./records.js";
 
 const BATCH = 100;

@@ -1,4 +1,5 @@
 import type { Store, StoredRecord, Unsubscribe } from "@holdfast/registry-core";
+import { scanPages } from "@holdfast/registry-core/store-scan";
 import { type Crew, type Dispatcher, RECHECK_MS } from "../jobs/dispatcher.js";
 import type { DueEntry, Queue, StoredJob } from "../jobs/queue.js";
 import type { Boss } from "./boss.js";
@@ -82,12 +83,10 @@ export class BossDispatcher implements Dispatcher {
 
   async #issueAll(): Promise<void> {
     await this.#boss.ensureQueue(this.#queue);
-    let cursor: string | undefined;
-    do {
-      const page = await this.#store.list({ ...this.#queue.index, limit: PAGE_SIZE, cursor });
-      await this.#boss.issue(this.#queue, entriesOf(page.records));
-      cursor = page.cursor;
-    } while (cursor !== undefined);
+    const range = { ...this.#queue.index, limit: PAGE_SIZE };
+    for await (const records of scanPages(this.#store, range)) {
+      await this.#boss.issue(this.#queue, entriesOf(records));
+    }
   }
 
   async #claim(crew: Crew): Promise<void> {
