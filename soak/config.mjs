@@ -20,7 +20,8 @@ export function configFor({ postgres, s3, sshd, model, token, webhookSecret, rem
       entries: { soak: { enabled: true, grants: ["schedule"] } },
     },
     instances: { measure: { type: "soak.measure:post_save" } },
-    files: { pipeline: { postSave: [{ instance: "measure" }] } },
+    // The default cache would take hours to fill, and until then look like a leak.
+    files: { cacheBytes: 2 ** 20, pipeline: { postSave: [{ instance: "measure" }] } },
     previews: {
       yards: { shop: { source: postgres.url("shop") } },
       github: {

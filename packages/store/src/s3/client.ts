@@ -118,7 +118,9 @@ function chunksOf(
   response: Response,
   wait: <T>(step: Promise<T>) => Promise<T>,
 ): AsyncIterable<Uint8Array> {
-  const reader = (response.body ?? new Blob([]).stream()).getReader();
+  // Not an empty Blob's stream, which some releases of Node 24 never free.
+  const body = response.body ?? new ReadableStream({ start: (empty) => empty.close() });
+  const reader = body.getReader();
   // No generator: one that is left before its first chunk would keep the connection.
   return {
     [Symbol.asyncIterator]: () => ({
