@@ -1,7 +1,17 @@
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { tempDir } from "../../../../test-support/files.js";
 import { splitDump } from "../../src/yards/postgres/pg-dump.js";
-import { createSource, dump, failure, filesOf, fork, query, useServer, values } from "./support.js";
+import {
+  createSource,
+  dump,
+  failure,
+  filesOf,
+  fork,
+  query,
+  server,
+  useServer,
+  values,
+} from "./support.js";
 
 useServer();
 
@@ -67,6 +77,22 @@ test("PV-51 views that need a primary key are made after it, and unchecked rows 
   const flags = ["--no-owner", "--no-privileges"];
   expect(await dump(location, ...flags)).toBe(await dump(source.url, ...flags));
   expect(await values(location, "SELECT id FROM over_it ORDER BY id")).toEqual([1, 2]);
+});
+
+test("a server's lock_timeout does not fail a parent's ANALYZE while its heir is loaded", async () => {
+  const source = await createSource(`
+    CREATE TABLE parent (id int PRIMARY KEY, a int UNIQUE, b int UNIQUE);
+    INSERT INTO parent SELECT n, n, n FROM generate_series(1, 5000) n;
+    CREATE TABLE slow (CHECK (pg_sleep(2) IS NOT NULL)) INHERITS (parent);
+    INSERT INTO slow VALUES (0, 0, 0)`);
+  await query(server.url(), "ALTER ROLE ALL SET lock_timeout = 500");
+  onTestFinished(async () => {
+    await query(server.url(), "ALTER ROLE ALL RESET ALL");
+  });
+
+  const { location } = await fork(source.url);
+
+  expect(await values(location, "SELECT count(*)::int FROM parent")).toEqual([5001]);
 });
 
 test("PV-44 a sample has its own views, generated columns and statistics", async () => {

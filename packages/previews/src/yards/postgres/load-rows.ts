@@ -7,7 +7,7 @@ import { readRows, writeRows } from "./copy.js";
 import { quote, type Session } from "./session.js";
 import type { PostgresSnapshot } from "./snapshot.js";
 
-/** With `mayLock`, no other session can need the table before it is loaded. */
+/** With `mayLock`, any other session can wait for the table until it is loaded. */
 export async function loadRows(
   snapshot: PostgresSnapshot,
   fork: Session,

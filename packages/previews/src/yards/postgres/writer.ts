@@ -63,8 +63,13 @@ export class PostgresWriter implements ForkWriter {
     for (const entry of source.preData) await this.create(entry);
     const quoting = this.take(({ type }) => type === "SETTING");
     for (const entry of quoting) await this.create(entry, indexer);
-    // Functions in checks, indexes and views may name things without their schema.
-    const settings = { search_path: source.settings.search_path!, synchronous_commit: "off" };
+    const settings = {
+      // Functions in checks, indexes and views may name things without their schema.
+      search_path: source.settings.search_path!,
+      synchronous_commit: "off",
+      // A parent's ANALYZE waits for as long as a table that inherits from it is being loaded.
+      lock_timeout: "0",
+    };
     await Promise.all([fork.set(settings), indexer.set({ ...settings, ...QUICK_STATISTICS })]);
   }
 
