@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { tempDir } from "../../../test-support/files.js";
@@ -75,6 +75,16 @@ test("a damaged or unusable cache does not keep a plugin from loading", async ()
   writeFileSync(kept()[0], '{"code":');
   expect((await start()).value()[0]).toBe("built");
   expect((await start({ cacheDir: kept()[0] })).value()[0]).toBe("built");
+});
+
+test("a start that cannot keep its code leaves no draft", async () => {
+  const { kept, start, prime } = installation();
+  await prime();
+  const [file] = kept();
+  rmSync(file);
+  mkdirSync(file);
+  expect((await start()).value()[0]).toBe("built");
+  expect(kept()).toEqual([file]);
 });
 
 test.each([

@@ -1,5 +1,6 @@
 import { createHash, randomUUID } from "node:crypto";
 import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { rm } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { Inputs } from "../inputs.js";
@@ -40,7 +41,7 @@ export async function bundleThroughCache(setup: BundleSetup, cacheDir: string): 
   const staysValid =
     files.every((path) => tree.has(path)) &&
     [...bundle.externals.values()].every(({ kind }) => kind !== "missing");
-  if (staysValid) write(file, keptOf(bundle, fingerprint, files));
+  if (staysValid) await write(file, keptOf(bundle, fingerprint, files));
   return bundle;
 }
 
@@ -105,7 +106,7 @@ function read(file: string): Kept | undefined {
   }
 }
 
-function write(file: string, kept: Kept): void {
+async function write(file: string, kept: Kept): Promise<void> {
   // Renamed into place, since another host may be starting.
   const draft = `${file}.${randomUUID()}`;
   try {
@@ -114,5 +115,6 @@ function write(file: string, kept: Kept): void {
     renameSync(draft, file);
   } catch {
     // Without the cache, the next start is only slower.
+    await rm(draft, { force: true }).catch(() => {});
   }
 }
