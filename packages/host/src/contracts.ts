@@ -27,7 +27,7 @@ import { configSchemasOf } from "./config-schema.js";
 import { dataPaths } from "./data-dir.js";
 import { hostModules } from "./host-modules.js";
 import { canServe, type HostOptions } from "./options.js";
-import { refuseWhatSandboxesReach, writablePluginVeto } from "./sandbox-reach.js";
+import { cacheOutOfReach, refuseWhatSandboxesReach, writablePluginVeto } from "./sandbox-reach.js";
 import { withoutKeys } from "./secret-key.js";
 import { STORAGE_SCHEMA } from "./storage.js";
 import { refuseBadStoreUrl, STORE_SCHEMA } from "./store-config.js";
@@ -85,7 +85,7 @@ export function hostContracts(
       paths: options.pluginPaths?.map((path) => resolve(path)),
       installedPaths: [dataPaths(root).plugins],
       bundledPaths: options.bundledPaths ?? bundledPluginPaths(),
-      cacheDir: options.cacheDir,
+      cacheDir: cacheOutOfReach(options),
       workspacePaths: [join(workspaceDir, "plugins")],
       sealStoredSecrets: canServe(options) && options.ownership !== "owned",
       veto: writablePluginVeto(workspaceDir),

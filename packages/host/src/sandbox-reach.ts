@@ -17,6 +17,12 @@ export function writablePluginVeto(workspaceDir: string): PluginManagerOptions["
       : undefined;
 }
 
+/** Whatever the config says now, since a sandbox of an earlier start may have written there. */
+export function cacheOutOfReach({ cacheDir, dataDir }: HostOptions): string | undefined {
+  const isReached = cacheDir && leadsThrough(dataPaths(dataDir).workspace, resolve(cacheDir));
+  return isReached ? undefined : cacheDir;
+}
+
 export function refuseWhatSandboxesReach(options: HostOptions, config: HostConfig): void {
   const access = workspaceAccessInUse(config);
   if (access.length === 0) return;

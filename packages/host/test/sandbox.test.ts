@@ -1,4 +1,4 @@
-import { symlinkSync } from "node:fs";
+import { readdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { resolveSandboxConfig } from "@holdfast/sandbox";
 import { expect, test } from "vitest";
@@ -80,6 +80,24 @@ test("a plugin that a sandbox could rewrite stays off, and the operator is told"
     { code: "PLUGIN_VETOED", message: expect.stringContaining('"linked"') },
     { code: "PLUGIN_VETOED", message: expect.stringContaining('"notes"') },
   ]);
+});
+
+test.for([
+  ["cache", 1],
+  ["data/workspace/cache", 0],
+])("built code is kept only out of a sandbox's reach: %s", async ([place, kept]) => {
+  const dir = tempDir({
+    ...pluginFiles("demo", "", { enabledByDefault: true }),
+    [`${place}/.keep`]: "",
+  });
+  const cacheDir = join(dir, place);
+  const bundledPaths = [join(dir, "plugins")];
+  const host = await testHost(dir, { pluginPaths: [], bundledPaths, cacheDir });
+
+  await host.plugins.loadAll();
+
+  expect(host.registry.generation("demo")).toBeDefined();
+  expect(readdirSync(cacheDir).filter((name) => name.endsWith(".json"))).toHaveLength(kept);
 });
 
 test("a config file, plugin path or data directory within a sandbox's reach is refused", async () => {
