@@ -64,6 +64,19 @@ test("a removed file's memory serves the next, which a late reader does not get"
   await expect(late.getReader().read()).rejects.toThrow("after its removal");
 });
 
+test("files that are kept at once never share memory, also after a repeated removal", async () => {
+  const { save } = spaceWith(32 * KIB * KIB);
+  const removed = await save(5);
+  await removed.remove();
+  const first = await save(5);
+  await removed.remove();
+  const second = await save(5);
+
+  second.bytes.fill(9);
+
+  expect((await contentOf(first)).equals(expected(5))).toBe(true);
+});
+
 test.each([
   ["memory", KIB * KIB],
   ["disk", 0],
