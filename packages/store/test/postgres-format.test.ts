@@ -71,6 +71,22 @@ test("replicas that start at once lose no update, whatever the database's defaul
   expect(new Set((await Promise.all(versions)).flat()).size).toBe(100);
 });
 
+test("replicas' lone compare-and-sets of different keys take turns", async (context) => {
+  const { place } = await setUp(context);
+  const stores = await Promise.all([1, 2, 3, 4].map(() => openPostgres(place)));
+  const versions = stores.map(async (store, n) => {
+    const key = `own/${n}`;
+    const own = [await committed(store, [put(key)])];
+    while (own.length < 25) {
+      const result = await store.commit([{ key, version: own.at(-1) }], [put(key)]);
+      own.push(result.version);
+    }
+    return own;
+  });
+  const all = (await Promise.all(versions)).flat().toSorted((a, b) => a - b);
+  expect(all).toEqual(Array.from({ length: 100 }, (_, index) => index + 1));
+});
+
 test("commits wait for the disk, also where the database's default is not to", async (context) => {
   const { server } = await setUp(context);
   const url = await server.createDatabase();
