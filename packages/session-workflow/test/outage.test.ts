@@ -4,8 +4,8 @@ import { expect, test } from "vitest";
 import { sessionWakerPort } from "../src/ports.js";
 import { inject, injected, MAIN, testHost, texts, withJobs } from "./support.js";
 
-const outage = () =>
-  new HoldfastError("STORE_UNAVAILABLE", "The store is down.", { retryable: true });
+const outage = (details?) =>
+  new HoldfastError("STORE_UNAVAILABLE", "The store is down.", { retryable: true, details });
 const STEP = { role: "assistant", content: [{ type: "text", text: "step" }] };
 const REPORT = { id: "r", pluginId: "p", text: "Ready", prompt: "Ready" };
 
@@ -161,6 +161,28 @@ test("WF-60 a plugin learns that it may ask again for an injection or a turn", a
   await expect(api.session.workflow.scheduleSessionTurn(request)).rejects.toMatchObject(retryable);
   host.link.isDown = false;
   expect(await api.session.workflow.scheduleSessionTurn(request)).toBeDefined();
+});
+
+test.each([
+  ["an injection", (api) => inject(api, "note")],
+  [
+    "a scheduled turn",
+    (api) =>
+      api.session.workflow.scheduleSessionTurn({ sessionKey: "main", message: "m", delayMs: 1 }),
+  ],
+  ["a reset", (_api, host) => host.service.resetSession({ key: "main" })],
+])("WF-60 %s that stays in doubt fails with the outcome unknown", async (_what, act) => {
+  const host = await faultyHost();
+  const api = await host.load("p", undefined, { origin: "bundled" });
+  await host.service.patchSession({ key: "main" });
+  host.link.after = () => {
+    host.link.isDown = true;
+    throw outage({ outcome: "unknown" });
+  };
+  const failure = act(api, host).catch((error) => error);
+  await expect.poll(() => host.link.isDown, { timeout: 30_000 }).toBe(true);
+  await host.clock.advance(32_000);
+  expect(await failure).toMatchObject({ retryable: true, details: { outcome: "unknown" } });
 });
 
 test("WF-22 a job removes what a reset could not, without a restart", async () => {

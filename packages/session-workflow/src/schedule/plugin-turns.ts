@@ -12,6 +12,7 @@ import { checkGrant } from "../grants.js";
 import { agentOf } from "../keys.js";
 import { LIMITS } from "../limits.js";
 import { isActivated } from "../plugins/standing.js";
+import { outlastDoubt } from "../storage/doubt.js";
 import { readSessionKey, reportFailure } from "./input.js";
 import type { JobDefinition } from "./job.js";
 import { definitionChange, type JobStore } from "./job-store.js";
@@ -132,7 +133,7 @@ export class PluginTurns {
     await save().catch((error: unknown) => {
       if (!wasSent || !isStoreOutage(error)) throw error;
       // The job may be stored. Told otherwise, the plugin would schedule a second one.
-      return outlastOutage(this.#patience(LIMITS.doubtMs), save);
+      return outlastDoubt(this.#patience, error, save);
     });
     return allowed;
   }
@@ -158,7 +159,7 @@ export class PluginTurns {
 
   #drop(pluginId: string): Promise<void> {
     const { registry, jobs, onError } = this.#parts;
-    return outlastOutage(this.#patience(LIMITS.outageMs), async () => {
+    return outlastOutage(this.#patience, async () => {
       // It may have been enabled again during an outage.
       if (registry.generation(pluginId)) return;
       const { failures } = await jobs.removeOfPlugin(pluginId);
@@ -167,7 +168,8 @@ export class PluginTurns {
     }).catch(onError);
   }
 
-  #patience(forMs: number): Patience {
-    return { clock: this.#parts.registry.clock, forMs, signal: this.#stopping.signal };
+  get #patience(): Patience {
+    const { clock } = this.#parts.registry;
+    return { clock, forMs: LIMITS.outageMs, signal: this.#stopping.signal };
   }
 }

@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import { copyJson, type MaybePromise, type Registry, type Store } from "@holdfast/registry-core";
 import { isStoreOutage, outlastOutage, type Patience } from "@holdfast/registry-core/store-retry";
 import { logFailure } from "../errors.js";
-import { LIMITS } from "../limits.js";
+import { outlastDoubt } from "./doubt.js";
 import { Draft } from "./draft.js";
 import { read } from "./reading.js";
 import { addReceipt, type Receipt, wasApplied } from "./receipts.js";
@@ -50,8 +50,7 @@ export class SessionStore {
       return await this.#attempt(key, edit, attempts);
     } catch (error) {
       if (!attempts.inDoubt || !isStoreOutage(error)) throw error;
-      const patience = { ...this.#patience, forMs: LIMITS.doubtMs };
-      return outlastOutage(patience, () => this.#attempt(key, edit, attempts));
+      return outlastDoubt(this.#patience, error, () => this.#attempt(key, edit, attempts));
     }
   }
 
