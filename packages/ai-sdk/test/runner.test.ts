@@ -1,3 +1,4 @@
+import { setImmediate } from "node:timers/promises";
 import { textResult } from "@holdfast/agent-hooks";
 import { deferred } from "@holdfast/registry-core";
 import { expect, test, vi } from "vitest";
@@ -100,6 +101,23 @@ test("an abort cancels a running tool, and records the calls of its step", async
   expect(steps).toMatchObject([
     [{ role: "assistant" }, { content: text("greet ran") }, { toolName: "slow", isError: true }],
   ]);
+});
+
+test.each([
+  ["resolves", 1, () => {}],
+  ["aborts the turn", 0, (stop) => stop.abort()],
+  ["rejects", 0, () => Promise.reject(new Error("The store is down."))],
+])("WF-60 if the check before a tool %s, the tool runs %i times", async (_how, times, check) => {
+  const host = await testHost(replies(calls("greet"), { text: "Done" }));
+  const greet = vi.fn(() => textResult("Hi"));
+  await host.load((api) => api.registerTool(tool("greet", greet)));
+  const stop = new AbortController();
+  async function beforeTool() {
+    await setImmediate();
+    await check(stop);
+  }
+  await host.turn({ signal: stop.signal, beforeTool });
+  expect(greet).toHaveBeenCalledTimes(times);
 });
 
 test("the step limit says so", async () => {

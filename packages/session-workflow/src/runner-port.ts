@@ -31,6 +31,11 @@ export interface AgentTurn {
   signal: AbortSignal;
   /** Hears each piece of the reply as it streams. */
   onText(delta: string): void;
+  /**
+   * Await it before each tool call, and start none if it rejects or `signal` has aborted by then.
+   * A host that stalled learns here that another has ended the run.
+   */
+  beforeTool?(): Promise<void>;
   /** Records a finished step: the model's message, then a result for each of its tool calls. */
   onStep(messages: ModelMessage[]): Promise<void>;
 }

@@ -1,6 +1,7 @@
 import { deferred, HoldfastError, provide, replicasPort } from "@holdfast/registry-core";
 import { storeReplicas } from "@holdfast/store";
 import { expect, test } from "vitest";
+import { manualClock } from "../../../test-support/clock.js";
 import { sessionWakerPort } from "../src/ports.js";
 import { inject, injected, MAIN, testHost, texts, withJobs } from "./support.js";
 
@@ -37,6 +38,9 @@ async function faultyHost(options = {}) {
 }
 
 const asReplica = (store) => [provide(replicasPort, storeReplicas({ store }))];
+
+const deafToRuns = (store) => (prefix, listener) =>
+  prefix.startsWith("sessions/run/") ? () => {} : store.watch(prefix, listener);
 
 const filesOf = async ({ files }) => {
   const keys = [];
@@ -122,6 +126,49 @@ test("WF-60 a run sends no text while its lease may have passed to another host"
   expect(heard()).toEqual(["a", "bc"]);
   ended.resolve({ status: "ok", text: "abc" });
   await host.service.wait("long");
+});
+
+test("WF-60 a tool needs no store within the lease, and past it waits for the renewal", async () => {
+  const host = await faultyHost();
+  const paused = host.runner.pause();
+  await host.send("long", "long");
+  const turn = await paused.started;
+  host.link.isDown = true;
+  await host.clock.advance(29_000);
+  await turn.beforeTool();
+
+  await host.clock.advance(2000);
+  let mayStart = false;
+  const confirmed = turn.beforeTool().then(() => (mayStart = true));
+  await host.clock.advance(5000);
+  expect(mayStart).toBe(false);
+  host.link.isDown = false;
+  await host.clock.advance(1000);
+  await confirmed;
+  expect(turn.signal.aborted).toBe(false);
+  paused.finish();
+  expect((await host.service.wait("long")).status).toBe("ok");
+});
+
+test("WF-60 a host that stalled past its lease learns before a tool that the run has ended", async () => {
+  const clock = manualClock();
+  // It hears nothing of its run, and none of its timers fires.
+  const stalled = await testHost({
+    clock: { ...clock, after: () => () => {} },
+    wrapStore: (store) => ({ ...store, watch: deafToRuns(store) }),
+  });
+  const paused = stalled.runner.pause();
+  await stalled.send("long", "long");
+  const turn = await paused.started;
+  await clock.advance(31_000);
+  const other = await testHost({ dir: stalled.dir, clock });
+  expect((await other.service.wait("long")).status).toBe("interrupted");
+
+  const wasAborted = turn.signal.aborted;
+  await turn.beforeTool();
+  const isAborted = turn.signal.aborted;
+  paused.finish();
+  expect([wasAborted, isAborted]).toEqual([false, true]);
 });
 
 test("WF-60 a host closes during an outage, and leaves no timer", async () => {

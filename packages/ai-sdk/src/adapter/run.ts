@@ -19,6 +19,8 @@ import type { Usage } from "./usage.js";
 export interface RunListener {
   onText?(delta: string): void;
   onAnswered?(finishReason: FinishReason): void;
+  /** A tool call waits for it, and fails if it rejects. */
+  beforeTool?(): Promise<void> | undefined;
   /** Hears each step that called tools, even one cut short. The next step waits; it must not reject. */
   onToolStep?(messages: TranscriptMessage[]): Promise<void>;
   /** Hears the run's first failure, and gives what to report in its place. */
@@ -105,6 +107,7 @@ export class AgentRun {
     const { id, args } = call;
     const step = this.#step;
     step.startCall(call);
+    await this.#listener.beforeTool?.();
     const outcome = await this.#hooks.invokeTool({
       ...this.#toolScope(signal),
       name,

@@ -39,6 +39,7 @@ export async function runTurn(
     onAnswered(finishReason) {
       if (CUT_SHORT.has(finishReason)) run.fail(cutOff(settings, finishReason));
     },
+    beforeTool: () => turn.beforeTool?.(),
     async onToolStep(step) {
       if (++toolSteps >= settings.maxSteps && !run.terminated) run.fail(stepLimit(settings));
       // The last step's text is the turn's reply, which the session records by itself.

@@ -19,12 +19,15 @@ export class ActiveRun implements RunControl {
   readonly #controller = new AbortController();
   #stoppedAs: Outcome | undefined;
   #released = false;
+  /** When the lease was last written, by the wall clock, which also counts a machine's sleep. */
+  #leasedAt: number;
   #cancelRenewal: (() => void) | undefined;
   readonly #undo: (() => void)[] = [];
 
   constructor(env: Environment, claim: Claim) {
     this.#env = env;
     this.claim = claim;
+    this.#leasedAt = claim.run.startedAt ?? env.registry.clock.now();
   }
 
   get signal(): AbortSignal {
@@ -61,13 +64,16 @@ export class ActiveRun implements RunControl {
     });
   }
 
+  async confirm(): Promise<void> {
+    while (!this.#isLeased() && !this.signal.aborted && !this.#released) await this.#renew();
+  }
+
   async #supervise(): Promise<void> {
     const { registry, store, chat, patience } = this.#env;
     const { run, input } = this.claim;
-    chat.open(run);
-    chat.noteLease(run.runId, run.startedAt ?? registry.clock.now());
+    chat.open(run, () => this.#isLeased());
     // An outage may have kept the claim's answer back for a while.
-    this.#renewIn(LIMITS.renewLeaseMs - Math.max(registry.clock.now() - (run.startedAt ?? 0), 0));
+    this.#renewIn(LIMITS.renewLeaseMs - Math.max(registry.clock.now() - this.#leasedAt, 0));
     if (input.timeoutMs) {
       const message = `The run did not finish within ${input.timeoutMs} ms.`;
       const timedOut: Outcome = { status: "error", error: { code: "AGENT_TIMEOUT", message } };
@@ -87,12 +93,24 @@ export class ActiveRun implements RunControl {
     await checkForAbort();
   }
 
+  #isLeased(): boolean {
+    return this.#env.registry.clock.now() < this.#leasedAt + LIMITS.leaseMs;
+  }
+
+  #renew(): Promise<void> {
+    return this.write(async (draft) => {
+      await writeLease(this.#env, draft, this.claim.run.runId);
+      // A renewal that was in doubt may be confirmed after a later one.
+      draft.afterCommit(() => (this.#leasedAt = Math.max(this.#leasedAt, draft.now)));
+    });
+  }
+
   #renewIn(ms: number): void {
     if (this.#released) return;
     const env = this.#env;
     const { runId } = this.claim.run;
     this.#cancelRenewal = env.registry.clock.after(ms, () => {
-      void this.write((draft) => writeLease(env, draft, runId))
+      void this.#renew()
         .catch(logFailure(env.registry, `Renewing the lease of run "${runId}"`))
         .then(() => this.#renewIn(LIMITS.renewLeaseMs));
     });

@@ -19,6 +19,8 @@ export interface RunControl {
   readonly signal: AbortSignal;
   /** Changes the session if the run is still its running one, and otherwise aborts `signal`. */
   write(edit: (draft: Draft, session: SessionRecord) => MaybePromise<void>): Promise<void>;
+  /** Renews a lease that has run out, or aborts `signal` if the run was ended meanwhile. */
+  confirm(): Promise<void>;
 }
 
 /** Answers a run's message: by a command, by the model, or with why there is no model. */
@@ -112,6 +114,7 @@ async function askModel(
     injections,
     signal: control.signal,
     onText: (delta) => env.chat.delta(runId, delta),
+    beforeTool: () => control.confirm(),
     onStep(messages) {
       env.chat.endStep(runId);
       return control.write((draft) => {

@@ -10,7 +10,7 @@ interface Stream {
   sent: number;
   cancelPause?: (() => void) | undefined;
   /** Past its lease, another host may have told clients of the run's end, so deltas wait. */
-  leasedUntil?: number;
+  readonly isLeased?: () => boolean;
 }
 
 /** Numbers each run's `chat` events, and merges deltas, since each repeats the text so far. */
@@ -22,13 +22,8 @@ export class ChatEvents {
     this.#registry = registry;
   }
 
-  open(run: RunRecord): void {
-    this.#streams.set(run.runId, { run, seq: 0, text: "", sent: 0 });
-  }
-
-  noteLease(runId: string, takenAt: number): void {
-    const stream = this.#streams.get(runId);
-    if (stream) stream.leasedUntil = takenAt + LIMITS.leaseMs;
+  open(run: RunRecord, isLeased: () => boolean): void {
+    this.#streams.set(run.runId, { run, seq: 0, text: "", sent: 0, isLeased });
   }
 
   delta(runId: string, text: string): void {
@@ -74,8 +69,8 @@ export class ChatEvents {
     this.#sendDelta(stream, text);
   }
 
-  #hasNews({ sent, leasedUntil = Infinity }: Stream, text: string): boolean {
-    return text.length > sent && this.#registry.clock.now() < leasedUntil;
+  #hasNews({ sent, isLeased }: Stream, text: string): boolean {
+    return text.length > sent && isLeased?.() !== false;
   }
 
   #sendDelta(stream: Stream, text: string): void {

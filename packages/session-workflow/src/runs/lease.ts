@@ -13,7 +13,6 @@ export async function writeLease(env: Environment, draft: Draft, runId: string):
   const replica = env.registry.findPort(replicasPort)?.id;
   const lease: LeaseRecord = { ...thisProcess(), runId, replica };
   draft.put(KEYS.lease(draft.key), lease, (await env.store.now()) + LIMITS.leaseMs);
-  draft.afterCommit(() => env.chat.noteLease(runId, draft.now));
 }
 
 export async function isLeaseHeld({ store }: Environment, sessionKey: string): Promise<boolean> {
