@@ -88,6 +88,35 @@ test.each(
   },
 );
 
+test("WF-60 a commit that rejected, and arrives after the look for it, doubles nothing", async () => {
+  const late = { isArmed: false, arrive: undefined };
+  const wrapStore = (store) => ({
+    ...store,
+    async commit(checks, writes) {
+      if (!late.isArmed) return store.commit(checks, writes);
+      Object.assign(late, { isArmed: false, arrive: () => store.commit(checks, writes) });
+      throw outage();
+    },
+    async get(key) {
+      const record = await store.get(key);
+      if (key.startsWith("sessions/receipt/")) await late.arrive();
+      return record;
+    },
+  });
+  const host = await testHost({ wrapStore });
+  const paused = host.runner.pause();
+  await host.send("hello", "run");
+  const turn = await paused.started;
+  late.isArmed = true;
+  const recorded = turn.onStep([STEP]);
+  await expect.poll(() => late.arrive, { timeout: 30_000 }).toBeDefined();
+  await host.clock.advance(1000);
+  await recorded;
+  paused.finish();
+  await host.service.wait("run");
+  expect(texts(await host.messages())).toEqual(["hello", "step", "done"]);
+});
+
 test("WF-60 an answer outlasts a long outage, in which calls fail at once and little is tried", async () => {
   const host = await faultyHost();
   const paused = host.runner.pause();
