@@ -13,7 +13,7 @@ export async function* scanPages(
 ): AsyncGenerator<StoredRecord[]> {
   let cursor: string | undefined;
   do {
-    const page = await store.list({ limit: PAGE_SIZE, ...range, cursor });
+    const page = await store.list({ ...range, limit: range.limit ?? PAGE_SIZE, cursor });
     yield page.records;
     cursor = page.cursor;
     // An embedded store answers without yielding, so a long scan would stall other calls.
