@@ -17,6 +17,8 @@ export default definePlugin({
 
     api.registerGatewayMethod("soak.work", () => engine.work().then(() => ({})));
     api.registerGatewayMethod("soak.vitals", () => {
+      // The buffers that one collection frees are still counted until the next begins.
+      globalThis.gc?.();
       globalThis.gc?.();
       const { heapUsed, external, rss } = process.memoryUsage();
       return { memory: heapUsed + external, rss, descriptors: readdirSync("/dev/fd").length };
