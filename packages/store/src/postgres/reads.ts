@@ -6,7 +6,8 @@ import type { Line } from "./line.js";
 
 export const NOW = "floor(date_part('epoch', statement_timestamp()) * 1000)";
 export const LIVE = `(expires_at IS NULL OR expires_at > ${NOW})`;
-export const COLUMNS = "convert_from(key, 'UTF8') AS name, version, expires_at, value";
+const CONTENT = "version, expires_at, value";
+const COLUMNS = `convert_from(key, 'UTF8') AS name, ${CONTENT}`;
 
 export interface Row {
   name: string;
@@ -16,7 +17,7 @@ export interface Row {
   value: string;
 }
 
-export function recordOf({ name, version, expires_at: expiresAt, value }: Row): StoredRecord {
+function recordOf({ name, version, expires_at: expiresAt, value }: Row): StoredRecord {
   const record = { key: name, value: JSON.parse(value) as Json, version: Number(version) };
   return expiresAt === null ? record : { ...record, expiresAt };
 }
@@ -28,7 +29,7 @@ function statementsFor(schema: string): Statements {
   const inBounds = `${records} AND key >= $1 AND key < $2`;
   return {
     now: `SELECT ${NOW} AS now`,
-    get: `SELECT ${COLUMNS} ${records} AND key = $1`,
+    get: `SELECT ${CONTENT} ${records} AND key = $1`,
     getMany: `SELECT ${COLUMNS} ${records} AND key = ANY ($1)`,
     list: `SELECT ${COLUMNS} ${inBounds} ORDER BY key LIMIT $3`,
     listReverse: `SELECT ${COLUMNS} ${inBounds} ORDER BY key DESC LIMIT $3`,
@@ -109,9 +110,13 @@ export class Reads {
 
   async #find(keys: readonly string[]): Promise<Map<string, Row>> {
     const bytes = keys.map((key) => Buffer.from(key));
-    const rows = await (bytes.length === 1
-      ? this.#run<Row>("get", bytes)
-      : this.#run<Row>("getMany", [bytes]));
+    if (keys.length === 1) {
+      // The driver's work grows with each column, and this one is known.
+      const name = keys[0] as string;
+      const rows = await this.#run<Omit<Row, "name">>("get", bytes);
+      return new Map(rows.map((content) => [name, { name, ...content }]));
+    }
+    const rows = await this.#run<Row>("getMany", [bytes]);
     return new Map(rows.map((row) => [row.name, row]));
   }
 

@@ -26,10 +26,11 @@ import { assertKnownFormat } from "./schema.js";
 // Keys are stored as UTF-8 bytes. Casting in SQL spares a Buffer for each one.
 const KEY = "CAST(? AS BLOB)";
 const LIVE = "(expires_at IS NULL OR expires_at > ?)";
-const COLUMNS = "CAST(key AS TEXT) AS name, version, expires_at, value";
+const CONTENT = "version, expires_at, value";
+const COLUMNS = `CAST(key AS TEXT) AS name, ${CONTENT}`;
 const IN_BOUNDS = `FROM records WHERE key >= ? AND key < ? AND ${LIVE}`;
 
-const GET = `SELECT ${COLUMNS} FROM records WHERE key = ${KEY} AND ${LIVE}`;
+const GET = `SELECT ${CONTENT} FROM records WHERE key = ${KEY} AND ${LIVE}`;
 const GET_VERSION = `SELECT version FROM records WHERE key = ${KEY} AND ${LIVE}`;
 const LIST = `SELECT ${COLUMNS} ${IN_BOUNDS} ORDER BY key LIMIT ?`;
 const LIST_REVERSE = `SELECT ${COLUMNS} ${IN_BOUNDS} ORDER BY key DESC LIMIT ?`;
@@ -46,11 +47,14 @@ const REMOVE_EXPIRED = `
 /** A commit removes this many more expired rows than it can add, so they never pile up. */
 const EXTRA_REMOVALS = 100;
 
-interface Row {
-  name: string;
+interface Content {
   version: number;
   expires_at: number | null;
   value: string;
+}
+
+interface Row extends Content {
+  name: string;
 }
 
 export class SqliteRecords implements SyncStore {
@@ -88,7 +92,7 @@ export class SqliteRecords implements SyncStore {
       // One row more than asked for tells whether another page follows.
       return statement.all(low, high, this.now(), limit + 1) as Row[];
     });
-    const records = rows.slice(0, limit).map(recordOf);
+    const records = rows.slice(0, limit).map((row) => recordOf(row.name, row));
     const last = records.at(-1);
     return last && rows.length > limit ? { records, cursor: last.key } : { records };
   }
@@ -122,8 +126,8 @@ export class SqliteRecords implements SyncStore {
   }
 
   #find(key: string, now: number): StoredRecord | undefined {
-    const row = this.#connection.statement(GET).get(key, now) as Row | undefined;
-    return row && recordOf(row);
+    const row = this.#connection.statement(GET).get(key, now) as Content | undefined;
+    return row && recordOf(key, row);
   }
 
   #versionOf(key: string, now: number): number | null {
@@ -142,7 +146,7 @@ export class SqliteRecords implements SyncStore {
   }
 }
 
-function recordOf({ name, version, expires_at: expiresAt, value }: Row): StoredRecord {
-  const record = { key: name, value: JSON.parse(value) as Json, version };
+function recordOf(key: string, { version, expires_at: expiresAt, value }: Content): StoredRecord {
+  const record = { key, value: JSON.parse(value) as Json, version };
   return expiresAt === null ? record : { ...record, expiresAt };
 }
