@@ -66,7 +66,8 @@ export function jsonProblem(value: unknown, limits = BOUNDED_JSON): string | und
   }
 
   const problem = check(value, 0);
-  if (problem || bytes === Infinity) return problem;
+  // Nothing that was counted takes over 32 bytes, not even a long number and its key's quotes.
+  if (problem || leastBytes * 32 <= bytes) return problem;
   return Buffer.byteLength(JSON.stringify(value)) > bytes ? tooLarge : undefined;
 }
 

@@ -7,6 +7,9 @@ export const STORE_LIMITS = {
 /** Short enough that the escaped path fits every common file system. */
 export const FILE_KEY_BYTES = 255;
 
+/** In UTF-8, for one unit of a string's length. */
+const MOST_BYTES_PER_UNIT = 3;
+
 // Databases cut text at a NUL or refuse it, and UTF-8 turns every lone surrogate into U+FFFD.
 // Either would make two keys one.
 const UNSTORABLE = /\p{Surrogate}/u;
@@ -20,6 +23,7 @@ export function textProblem(text: unknown): string | undefined {
 
 export function keyProblem(key: unknown, maxBytes: number): string | undefined {
   if (key === "") return "cannot be empty";
-  const tooLong = typeof key === "string" && Buffer.byteLength(key) > maxBytes;
+  const mayBeTooLong = typeof key === "string" && key.length * MOST_BYTES_PER_UNIT > maxBytes;
+  const tooLong = mayBeTooLong && Buffer.byteLength(key) > maxBytes;
   return tooLong ? `cannot be longer than ${maxBytes} bytes` : textProblem(key);
 }

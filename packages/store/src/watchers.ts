@@ -26,14 +26,11 @@ export class Watchers {
     return () => void this.#all.delete(watcher);
   }
 
-  /** `keysJson` is the list of keys as the commit log has it. */
-  tell(version: number, keysJson: string): void {
-    if (this.#all.size === 0) return;
-    const written = [...new Set(JSON.parse(keysJson) as string[])];
+  tell(version: number, written: readonly string[]): void {
     for (const { prefix, listener, since } of this.#all) {
       const keys = written.filter((key) => key.startsWith(prefix));
       try {
-        if (keys.length > 0 && version > since) listener(keys);
+        if (keys.length > 0 && version > since) listener([...new Set(keys)]);
       } catch (error) {
         this.#log?.("error", `A watcher of "${prefix}" in the store failed: ${messageOf(error)}`);
       }

@@ -6,7 +6,7 @@ import {
   type StoreCheck,
   type StoreWrite,
 } from "@holdfast/registry-core";
-import type { PoolClient, QueryConfig } from "pg";
+import type { PoolClient } from "pg";
 import { checkCondition, type EncodedWrite, encodeWrite } from "../input.js";
 import type { Database } from "./database.js";
 import {
@@ -20,6 +20,7 @@ import {
 } from "./errors.js";
 import type { Feed } from "./feed.js";
 import { findOutcome } from "./outcome.js";
+import { type Prepared, prepared } from "./prepared.js";
 import { MIGRATIONS } from "./schema.js";
 
 /** A batch is cut at about this weight, so that it keeps the write lock only briefly. */
@@ -44,12 +45,17 @@ interface Pending {
 export class Commits {
   readonly #database: Database;
   readonly #feed: Feed;
+  readonly #swap: Prepared;
+  readonly #batch: Prepared;
   readonly #waiting: Pending[] = [];
   #sending: Promise<void> | undefined;
 
   constructor(database: Database, feed: Feed) {
     this.#database = database;
     this.#feed = feed;
+    const { schema } = database.address;
+    this.#swap = callOf(schema, "commit_swap", "$1, $2, $3, $4");
+    this.#batch = callOf(schema, "commit_batch", "$1, $2, $3, $4, $5, $6, $7, $8");
   }
 
   async commit(
@@ -90,7 +96,8 @@ export class Commits {
     const database = this.#database;
     const { batch, weight } = this.#takeBatch();
     const id = randomUUID();
-    const query = queryFor(database.address.schema, id, batch);
+    const swap = swapIn(batch);
+    const query = swap ? this.#swap([id, ...swap]) : this.#batch([id, ...columnsOf(batch)]);
     try {
       const patienceMs = database.timeoutMs + Math.floor(weight / WEIGHT_PER_MS);
       const { rows } = await database.send(client, query, patienceMs);
@@ -141,13 +148,9 @@ export class Commits {
   }
 }
 
-function queryFor(schema: string, id: string, batch: readonly Pending[]): QueryConfig {
-  const swap = swapIn(batch);
-  const [name, parameters] = swap
-    ? ["commit_swap", "$1, $2, $3, $4"]
-    : ["commit_batch", "$1, $2, $3, $4, $5, $6, $7, $8"];
+function callOf(schema: string, name: string, parameters: string): Prepared {
   const text = `SELECT "${schema}".${name}(${MIGRATIONS.length}, ${parameters}) AS outcomes`;
-  return { name, text, values: [id, ...(swap ?? columnsOf(batch))] };
+  return prepared(name, text);
 }
 
 /** The key, version and value, if the batch only replaces one record that it has checked. */

@@ -1,8 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { type HoldfastError, messageOf } from "@holdfast/registry-core";
-import type { Client, Pool, PoolClient, QueryConfig, QueryResult } from "pg";
+import type { Client, Pool, PoolClient, QueryResult } from "pg";
 import { type Address, invalidUrl } from "./address.js";
 import { closed, explain, isCutOff, needsPackage, unavailable } from "./errors.js";
+import type { Query } from "./prepared.js";
 import { Silence, socketOf, Watchdog } from "./watchdog.js";
 
 type Driver = typeof import("pg");
@@ -70,11 +71,11 @@ export class Database {
   }
 
   /** One statement, on any connection. */
-  async rows<Row>(query: QueryConfig, patienceMs?: number): Promise<Row[]> {
+  async rows<Row>(query: Query, patienceMs?: number): Promise<Row[]> {
     return (await this.query(query, patienceMs)).rows as Row[];
   }
 
-  async query(query: QueryConfig, patienceMs?: number): Promise<QueryResult> {
+  async query(query: Query, patienceMs?: number): Promise<QueryResult> {
     const client = await this.acquire();
     try {
       const result = await this.send(client, query, patienceMs);
@@ -94,14 +95,12 @@ export class Database {
   }
 
   /** Fails with the driver's own error, from which the caller can tell what became of the query. */
-  async send(
-    client: Client,
-    query: QueryConfig,
-    patienceMs = this.timeoutMs,
-  ): Promise<QueryResult> {
+  async send(client: Client, query: Query, patienceMs = this.timeoutMs): Promise<QueryResult> {
     this.#watchdog.expect(client, patienceMs);
     try {
-      return await client.query(query);
+      return await ("statement" in query
+        ? client.query(query.statement, query.values)
+        : client.query(query));
     } catch (error) {
       if (error instanceof Silence) this.#suspect(error);
       throw error;

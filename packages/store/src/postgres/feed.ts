@@ -112,7 +112,7 @@ export class Feed {
     this.#announced = version;
     this.saw(version);
     try {
-      this.#watchers.tell(version, keys);
+      this.#watchers.tell(version, JSON.parse(keys) as string[]);
     } catch (error) {
       this.#log?.("error", `The store's changes could not be read: ${messageOf(error)}`);
     }

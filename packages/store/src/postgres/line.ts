@@ -1,7 +1,8 @@
 import { oneAtATime } from "@holdfast/registry-core";
-import type { PoolClient, QueryConfig } from "pg";
+import type { PoolClient } from "pg";
 import type { Database } from "./database.js";
 import { closed, explain } from "./errors.js";
+import type { Query } from "./prepared.js";
 import { socketOf } from "./watchdog.js";
 
 export interface LineListener {
@@ -50,7 +51,7 @@ export class Line {
   }
 
   /** One statement that changes nothing. */
-  rows<Row>(query: QueryConfig): Promise<Row[]> {
+  rows<Row>(query: Query): Promise<Row[]> {
     return this.use(async (client) => {
       try {
         return (await this.#database.send(client, query)).rows as Row[];

@@ -3,6 +3,7 @@ import { boundsOf } from "../bounds.js";
 import { checkKey, checkPageRequest, checkRange } from "../input.js";
 import type { Database } from "./database.js";
 import type { Line } from "./line.js";
+import { type Prepared, prepared } from "./prepared.js";
 
 export const NOW = "floor(date_part('epoch', statement_timestamp()) * 1000)";
 export const LIVE = `(expires_at IS NULL OR expires_at > ${NOW})`;
@@ -22,18 +23,21 @@ function recordOf({ name, version, expires_at: expiresAt, value }: Row): StoredR
   return expiresAt === null ? record : { ...record, expiresAt };
 }
 
-type Statements = Record<"now" | "get" | "getMany" | "list" | "listReverse" | "count", string>;
+type Statements = Record<"now" | "get" | "getMany" | "list" | "listReverse" | "count", Prepared>;
 
 function statementsFor(schema: string): Statements {
   const records = `FROM "${schema}".records WHERE ${LIVE}`;
   const inBounds = `${records} AND key >= $1 AND key < $2`;
   return {
-    now: `SELECT ${NOW} AS now`,
-    get: `SELECT ${CONTENT} ${records} AND key = $1`,
-    getMany: `SELECT ${COLUMNS} ${records} AND key = ANY ($1)`,
-    list: `SELECT ${COLUMNS} ${inBounds} ORDER BY key LIMIT $3`,
-    listReverse: `SELECT ${COLUMNS} ${inBounds} ORDER BY key DESC LIMIT $3`,
-    count: `SELECT count(*) ${inBounds}`,
+    now: prepared("now", `SELECT ${NOW} AS now`),
+    get: prepared("get", `SELECT ${CONTENT} ${records} AND key = $1`),
+    getMany: prepared("getMany", `SELECT ${COLUMNS} ${records} AND key = ANY ($1)`),
+    list: prepared("list", `SELECT ${COLUMNS} ${inBounds} ORDER BY key LIMIT $3`),
+    listReverse: prepared(
+      "listReverse",
+      `SELECT ${COLUMNS} ${inBounds} ORDER BY key DESC LIMIT $3`,
+    ),
+    count: prepared("count", `SELECT count(*) ${inBounds}`),
   };
 }
 
@@ -114,14 +118,14 @@ export class Reads {
       // The driver's work grows with each column, and this one is known.
       const name = keys[0] as string;
       const rows = await this.#run<Omit<Row, "name">>("get", bytes);
-      return new Map(rows.map((content) => [name, { name, ...content }]));
+      return new Map(rows.map((content) => [name, Object.assign(content, { name })]));
     }
     const rows = await this.#run<Row>("getMany", [bytes]);
     return new Map(rows.map((row) => [row.name, row]));
   }
 
   #run<Result>(name: keyof Statements, values: unknown[]): Promise<Result[]> {
-    const query = { name, text: this.#statements[name], values };
+    const query = this.#statements[name](values);
     // A commit often follows, and is quicker in the server process that has just read its key.
     if (name !== "get" || !this.#line.isIdle) return this.#database.rows(query);
     this.#database.assertAnswering();

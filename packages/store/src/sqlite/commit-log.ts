@@ -27,9 +27,9 @@ export class CommitLog {
   }
 
   /** Gives the running transaction its version. The newest row always stays, so none repeats. */
-  append(keysJson: string): number {
+  append(keys: readonly string[]): number {
     const insert = this.#connection.statement("INSERT INTO commits (keys) VALUES (?)");
-    const version = Number(insert.run(keysJson).lastInsertRowid);
+    const version = Number(insert.run(JSON.stringify(keys)).lastInsertRowid);
     if (version % TRIM_EVERY === 0) {
       const trim = this.#connection.statement("DELETE FROM commits WHERE version <= ?");
       trim.run(version - COMMITS_KEPT);
@@ -55,15 +55,17 @@ export class CommitLog {
   announce(): void {
     if (this.#watchers.size === 0) return;
     try {
-      for (const commit of this.#commitsAfter(this.#announced)) this.#passOn(commit);
+      for (const { version, keys } of this.#commitsAfter(this.#announced)) {
+        this.#passOn(version, JSON.parse(keys) as string[]);
+      }
     } catch (error) {
       this.#log?.("error", `The store's changes could not be read: ${messageOf(error)}`);
     }
   }
 
   /** After this connection's own commit. The log is read only if another came before it. */
-  announceOwn(version: number, keysJson: string): void {
-    if (version === this.#announced + 1) this.#passOn({ version, keys: keysJson });
+  announceOwn(version: number, keys: readonly string[]): void {
+    if (version === this.#announced + 1) this.#passOn(version, keys);
     else this.announce();
   }
 
@@ -72,9 +74,10 @@ export class CommitLog {
     this.#watchers.clear();
   }
 
-  #passOn({ version, keys }: CommitRow): void {
+  #passOn(version: number, keys: readonly string[]): void {
     this.#announced = version;
-    queueMicrotask(() => this.#watchers.tell(version, keys));
+    // Several times cheaper than queueMicrotask.
+    void Promise.resolve().then(() => this.#watchers.tell(version, keys));
   }
 
   #newestVersion(): number {

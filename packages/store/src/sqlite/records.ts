@@ -109,7 +109,7 @@ export class SqliteRecords implements SyncStore {
   commit(checks: readonly StoreCheck[], writes: readonly StoreWrite[]): CommitResult {
     for (const check of checks) checkCondition(check);
     const encoded = writes.map(encodeWrite);
-    const keys = JSON.stringify(encoded.map(({ key }) => key));
+    const keys = encoded.map(({ key }) => key);
     const result = this.#connection.write((): CommitResult => {
       assertKnownFormat(this.#connection);
       const now = this.now();
