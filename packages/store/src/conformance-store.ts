@@ -84,6 +84,8 @@ function testRecords(open: Open): void {
     await committed(store, [put(key, value)]);
     expect((await store.get(key))?.value).toHaveLength(value.length);
     await expect(store.commit([], [put(`${key}x`)])).rejects.toMatchObject(INVALID);
+    const threeBytesEach = "€".repeat(Math.floor(STORE_LIMITS.keyBytes / 3) + 1);
+    await expect(store.get(threeBytesEach)).rejects.toMatchObject(INVALID);
     await expect(store.commit([], [put("a", `${value}x`)])).rejects.toMatchObject(INVALID);
   });
 
