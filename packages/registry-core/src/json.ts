@@ -66,8 +66,7 @@ export function jsonProblem(value: unknown, limits = BOUNDED_JSON): string | und
   }
 
   const problem = check(value, 0);
-  // Nothing that was counted takes over 32 bytes, not even a long number and its key's quotes.
-  if (problem || leastBytes * 32 <= bytes) return problem;
+  if (problem || bytes === Infinity) return problem;
   return Buffer.byteLength(JSON.stringify(value)) > bytes ? tooLarge : undefined;
 }
 

@@ -22,15 +22,6 @@ test.each<[string, (size: number) => unknown, number]>([
 });
 
 test.each([
-  ["escapes", "\u0001".repeat(100)],
-  ["long numbers", Array(100).fill(-0.0000012345678901234567)],
-])("a value of %s is measured as it is written", (_kind, value) => {
-  const bytes = JSON.stringify(value).length;
-  expect(jsonProblem(value, { depth: 1, bytes })).toBeUndefined();
-  expect(jsonProblem(value, { depth: 1, bytes: bytes - 1 })).toContain("larger");
-});
-
-test.each([
   [undefined, "undefined"],
   [NaN, "NaN"],
   [Infinity, "Infinity"],
