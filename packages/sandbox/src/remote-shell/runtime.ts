@@ -133,7 +133,7 @@ export class RemoteRuntime {
     const [skillsDir, seed] = [this.#skillsDir, this.#seed];
     if (!skillsDir || !seed) return;
     const refresh = async (session: RemoteShellSandboxSession): Promise<void> => {
-      // An upload makes its parents, and so would turn a vanished root into a partial one.
+      // The root may have vanished since it was seeded.
       await seedRoot(session, seed);
       await refreshSkills(session, this.workdir, skillsDir);
     };

@@ -32,9 +32,11 @@ root_exists() {
 }`;
 
 // Goes to "$1/$2" a step at a time, so that no symlink is followed and nothing is made outside.
+// The parent of "$1" must exist.
 const ENTER = `
 enter() {
-  mkdir -p "$1" && cd -P "$1" || exit
+  [ -d "$1" ] || mkdir "$1"
+  cd -P "$1" || exit
   rest=$2
   while [ -n "$rest" ]; do
     step=\${rest%%/*}; rest=\${rest#"$step"}; rest=\${rest#/}; expected=\${PWD%/}/$step
@@ -97,9 +99,12 @@ remove_own "$1"`;
   return shellScript(script, [root, reservation === undefined ? "" : tagOf(reservation)]);
 }
 
-export function extractTar(root: string, relativeDir: string): string {
+export function extractTar(root: string, relativeDir: string, makeParents: boolean): string {
   // With -o the files belong to the user who logs in, also if that is root.
-  const script = `${NEED}${ENTER}\nneed tar; enter "$1" "$2"; LC_ALL=C exec tar -xof -`;
+  const script = `${NEED}${ENTER}
+need tar
+${makeParents ? 'mkdir -p "$1" || exit' : ""}
+enter "$1" "$2"; LC_ALL=C exec tar -xof -`;
   return shellScript(script, [root, relativeDir]);
 }
 

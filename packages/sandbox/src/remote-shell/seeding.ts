@@ -43,7 +43,9 @@ export async function refreshSkills(
   const remoteDir = `${workdir}/${SKILLS_PARENT}/${fresh}`;
   await removingOnFailure(session, remoteDir, async () => {
     if (existsSync(localDir)) {
-      await session.uploadDirectory({ localDir, remoteDir, remoteRootDir: workdir });
+      // A root that was just removed must not come back with only the skills in it.
+      const upload = { localDir, remoteDir, remoteRootDir: workdir, makeParents: false };
+      await session.uploadDirectory(upload);
     }
     const remoteCommand = replaceTree(workdir, SKILLS_PARENT, SKILLS_NAME, fresh);
     await session.runCommand({ remoteCommand });

@@ -35,6 +35,8 @@ export interface RemoteShellUploadParams {
   remoteDir: string;
   /** `remoteDir` must lie in it, with no symlink between the two. By default, `remoteDir`. */
   remoteRootDir?: string | undefined;
+  /** Whether the missing parents of `remoteRootDir` are made, as they are by default. */
+  makeParents?: boolean | undefined;
   signal?: AbortSignal | undefined;
 }
 

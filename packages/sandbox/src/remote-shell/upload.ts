@@ -9,11 +9,12 @@ import { extractTar } from "./scripts.js";
 import type { RemoteShellUploadParams } from "./types.js";
 
 /** The remote half of an upload. */
-export function extractCommand({ remoteDir, remoteRootDir }: RemoteShellUploadParams): string {
+export function extractCommand(params: RemoteShellUploadParams): string {
+  const { remoteDir, remoteRootDir, makeParents = true } = params;
   const root = remoteRootDir ?? remoteDir;
   const absolute = posix.isAbsolute(root) && posix.isAbsolute(remoteDir);
   const relative = absolute ? pathWithin(root, remoteDir) : undefined;
-  if (relative !== undefined) return extractTar(root, relative);
+  if (relative !== undefined) return extractTar(root, relative, makeParents);
   const problem = `The remote directory ${remoteDir} must be an absolute path inside ${root}.`;
   throw new HoldfastError("SANDBOX_UPLOAD_REFUSED", problem);
 }

@@ -102,6 +102,30 @@ test("SB-20 under rw, and only then, skills are replaced before each command", a
   expect((await exec((await shellBackend({ params })).handle, "ls -A")).stdout).toBe("a.txt\n");
 });
 
+test.for(["tar -xof", ".old"])(
+  "SB-20 a root that vanishes before the skills' step with %s is not made again in part",
+  async (step) => {
+    let doomed: string | undefined;
+    function buildCommand(params) {
+      if (doomed && params.remoteCommand.includes(step)) fs.rmSync(doomed, { recursive: true });
+      return localShell(params);
+    }
+    const { handle, root } = await shellBackend({
+      settings: { workspaceAccess: "rw" },
+      params: { skillsWorkspaceDir: tempDir({ one: "" }) },
+      session: { buildCommand },
+    });
+    await exec(handle, "true");
+
+    doomed = root;
+    await expect(exec(handle, "true")).rejects.toMatchObject({ code: "SANDBOX_REMOTE_FAILED" });
+    doomed = undefined;
+
+    expect(fs.existsSync(root)).toBe(false);
+    expect((await exec(handle, "cat a.txt")).stdout).toBe("seeded");
+  },
+);
+
 test("SB-20 a symlink cannot lead the refresh of skills out of the workspace", async () => {
   const outside = tempDir({ "sandbox-skills/keep": "" });
   const params = { skillsWorkspaceDir: tempDir({ one: "" }) };
