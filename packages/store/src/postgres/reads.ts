@@ -10,16 +10,19 @@ export const LIVE = `(expires_at IS NULL OR expires_at > ${NOW})`;
 const CONTENT = "version, expires_at, value";
 const COLUMNS = `convert_from(key, 'UTF8') AS name, ${CONTENT}`;
 
-export interface Row {
-  name: string;
+interface Content {
   /** The driver gives a bigint as text. */
   version: string;
   expires_at: number | null;
   value: string;
 }
 
-function recordOf({ name, version, expires_at: expiresAt, value }: Row): StoredRecord {
-  const record = { key: name, value: JSON.parse(value) as Json, version: Number(version) };
+export interface Row extends Content {
+  name: string;
+}
+
+function recordOf(key: string, { version, expires_at: expiresAt, value }: Content): StoredRecord {
+  const record = { key, value: JSON.parse(value) as Json, version: Number(version) };
   return expiresAt === null ? record : { ...record, expiresAt };
 }
 
@@ -45,7 +48,7 @@ const GATHERED_KEYS = 64;
 
 interface Gathering {
   readonly keys: string[];
-  readonly rows: Promise<Map<string, Row>>;
+  readonly rows: Promise<Map<string, Content>>;
 }
 
 /** Each read is one prepared statement, and so sees one state of the store. */
@@ -74,14 +77,17 @@ export class Reads {
     const { keys, rows } = this.#gathering;
     keys.push(key);
     const row = (await rows).get(key);
-    return row && recordOf(row);
+    return row && recordOf(key, row);
   }
 
   async getMany(keys: readonly string[]): Promise<(StoredRecord | undefined)[]> {
     const asked = [...keys];
     for (const key of asked) checkKey(key);
     const byKey = await this.#find(asked);
-    return asked.map((key) => byKey.get(key)).map((row) => row && recordOf(row));
+    return asked.map((key) => {
+      const row = byKey.get(key);
+      return row && recordOf(key, row);
+    });
   }
 
   async list(request: PageRequest): Promise<Page> {
@@ -90,7 +96,7 @@ export class Reads {
     const { low, high } = boundsOf(request);
     // One row more than asked for tells whether another page follows.
     const rows = await this.#run<Row>(reverse ? "listReverse" : "list", [low, high, limit + 1]);
-    const records = rows.slice(0, limit).map(recordOf);
+    const records = rows.slice(0, limit).map((row) => recordOf(row.name, row));
     const last = records.at(-1);
     return last && rows.length > limit ? { records, cursor: last.key } : { records };
   }
@@ -112,13 +118,12 @@ export class Reads {
     return { keys, rows };
   }
 
-  async #find(keys: readonly string[]): Promise<Map<string, Row>> {
+  async #find(keys: readonly string[]): Promise<Map<string, Content>> {
     const bytes = keys.map((key) => Buffer.from(key));
     if (keys.length === 1) {
       // The driver's work grows with each column, and this one is known.
-      const name = keys[0] as string;
-      const rows = await this.#run<Omit<Row, "name">>("get", bytes);
-      return new Map(rows.map((content) => [name, Object.assign(content, { name })]));
+      const rows = await this.#run<Content>("get", bytes);
+      return new Map(rows.map((row) => [keys[0] as string, row]));
     }
     const rows = await this.#run<Row>("getMany", [bytes]);
     return new Map(rows.map((row) => [row.name, row]));

@@ -76,7 +76,7 @@ export class CommitLog {
 
   #passOn(version: number, keys: readonly string[]): void {
     this.#announced = version;
-    // Several times cheaper than queueMicrotask.
+    // Cheaper than queueMicrotask.
     void Promise.resolve().then(() => this.#watchers.tell(version, keys));
   }
 
